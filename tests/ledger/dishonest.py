@@ -9,10 +9,10 @@ from hashlib import sha256
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from astragal.ledger.keys import Keys
 from astragal.ledger.proofs import checkpoints, decks, export_format, merkle, outcomes, seeds, vrf
 from astragal.ledger.proofs.batch_audit import BATCH, slot_leaf
 from astragal.ledger.proofs.encoding import encode, keyed_hash
-from astragal.ledger.proofs.keys import Keys
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.proofs.table_draws import TableSet
 
@@ -79,12 +79,12 @@ class _Signer:
 
     def export(self, **how):
         head, entries, _ = self._signed(**how)
-        return "".join(export_format.sealed(export_format.EXPORT, head, self.keys, entries))
+        return "".join(export_format.sealed(export_format.EXPORT, head, self.keys.signing, entries))
 
     def receipt(self, *places, **how):
         head, entries, hashes = self._signed(**how)
         proved = [entries[at]._replace(path=_path(hashes, at)) for at in places]
-        return "".join(export_format.sealed(export_format.RECEIPT, head, self.keys, proved))
+        return "".join(export_format.sealed(export_format.RECEIPT, head, self.keys.signing, proved))
 
 
 class _Batch:

@@ -9,7 +9,7 @@ import pytest
 from astragal import LimitError, roll
 from astragal.language.dialects import DIALECTS
 from astragal.ledger import Ledger, verify
-from astragal.ledger.rolls import NOT_REBUILT
+from astragal.ledger.rolls.recorded import NOT_REBUILT
 from tests.ledger import later_cheats
 from tests.ledger.dishonest import Host
 from tests.ledger.test_golden import GOLDEN, assert_begins_with, facts, narrowed

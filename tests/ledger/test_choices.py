@@ -42,7 +42,7 @@ def test_a_row_is_refused(moria):
 @pytest.mark.parametrize("kind", ["roll", "draw"])
 def test_a_verifier_does_not_run_one_that_a_host_recorded(moria, monkeypatch, kind):
     with monkeypatch.context() as dishonest:
-        for module in "proofs.requests", "proofs.table_draws", "table_loading":
+        for module in "proofs.requests", "proofs.table_draws", "tables.loading":
             dishonest.setattr(f"astragal.ledger.{module}.recordable", lambda plan: plan)
         if kind == "roll":
             moria.roll("choose(d6, 2)", player="Bo")

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from astragal import DiceError, LimitError, tables
-from astragal.ledger import Forbidden, Ledger, NotFound, post_rolls, showing, verify
+from astragal.ledger import Forbidden, Ledger, NotFound, verify
+from astragal.ledger.posts import new_rolls, showing
 from astragal.ledger.proofs import outcomes
 from tests.ledger.test_damage import spoil
 
@@ -294,7 +295,7 @@ def test_the_service_bounds_what_one_post_can_cost(service, monkeypatch):
     first = campaign.save_post("p", "[roll]9d100[/roll] [roll]d4[/roll]", player="Bo")
     with pytest.raises(LimitError, match="100"):
         campaign.save_post("p", "[roll]d6[/roll]" * 99, player="Bo")
-    for module in post_rolls, showing:
+    for module in new_rolls, showing:
         monkeypatch.setattr(module, "_MOST_SECONDS", -1)
     text = first.source.replace("]d4", "]d8") + "[roll]d6[/roll] [draw]Tarot[/draw] [dice]d6[/dice]"
     late = campaign.save_post("p", text, player="Bo")

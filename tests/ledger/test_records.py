@@ -9,7 +9,7 @@ from astragal.api import PLANS
 from astragal.language.functions import FUNCTIONS
 from astragal.ledger import Ledger, log, verify
 from astragal.ledger.proofs import outcomes
-from astragal.ledger.rolls import NOT_REBUILT
+from astragal.ledger.rolls.recorded import NOT_REBUILT
 from tests.ledger.dishonest import Host
 from tests.server.table import API, ok, seated
 

@@ -13,10 +13,10 @@ from sqlalchemy import text
 
 from astragal import DiceError, LimitError, tables
 from astragal.ledger import Conflict, Forbidden, Ledger, NotFound, StorageError, verify
-from astragal.ledger import tables as stored_tables
 from astragal.ledger.people import Reader
 from astragal.ledger.proofs.table_draws import Drawing, TableSet
-from astragal.ledger.table_loading import logged_tables
+from astragal.ledger.tables import lookup as stored_tables
+from astragal.ledger.tables.loading import logged_tables
 from astragal.tables.collection import collection_of
 
 ROAD = """# Road

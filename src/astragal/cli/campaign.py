@@ -23,9 +23,8 @@ from astragal.cli.recording import ledger
 from astragal.cli.running import Command, echo_csv, echo_json
 from astragal.cli.site import site
 from astragal.display.reading import spell
-from astragal.ledger import transcripts
+from astragal.ledger import RecordedRoll, transcripts
 from astragal.ledger.campaign import Campaign
-from astragal.ledger.rolls import RecordedRoll
 
 _CSV_COLUMNS = (
     *("number", "time", "player", "visibility", "label", "notation", "value", "faces"),

@@ -11,8 +11,8 @@ from astragal.cli import options, recording
 from astragal.cli.campaign_options import actor, named, say
 from astragal.cli.output import output_option
 from astragal.cli.running import Command, read_text
+from astragal.ledger import Card
 from astragal.ledger.campaign import Campaign
-from astragal.ledger.hands import Card
 from astragal.sheets import Sheet, games, saved_rolls
 
 _MOST_READ = 100_000  # characters, which is enough to tell that a sheet is too long

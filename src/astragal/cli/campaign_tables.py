@@ -14,8 +14,8 @@ from astragal.cli.running import Command, warn
 from astragal.display.histogram import percent
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.people import HOST, Reader
-from astragal.ledger.table_changes import WouldReplace
-from astragal.ledger.table_listing import TableInfo
+from astragal.ledger.tables.changes import WouldReplace
+from astragal.ledger.tables.listing import TableInfo
 from astragal.tables.loading import choices_of
 
 

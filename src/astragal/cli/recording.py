@@ -12,8 +12,8 @@ from astragal.cli.options import together
 from astragal.cli.running import echo_json
 
 if TYPE_CHECKING:
+    from astragal.ledger import RecordedRoll
     from astragal.ledger.campaign import Campaign
-    from astragal.ledger.rolls import RecordedRoll
     from astragal.ledger.store import Ledger
 
 

@@ -11,10 +11,10 @@ from astragal.ledger.proofs.verifying import Verdict, verify
 
 if TYPE_CHECKING:
     from astragal.ledger.campaign import Campaign
-    from astragal.ledger.hands import Card
-    from astragal.ledger.posts import SavedPost
-    from astragal.ledger.rolls import RecordedRoll
+    from astragal.ledger.posts.stored import SavedPost
+    from astragal.ledger.rolls.recorded import RecordedRoll
     from astragal.ledger.store import Ledger
+    from astragal.ledger.tables.hands import Card
 
 __all__ = [
     "Campaign",
@@ -32,10 +32,10 @@ __all__ = [
 
 _MODULES = {
     "Campaign": "campaign",
-    "Card": "hands",
+    "Card": "tables.hands",
     "Ledger": "store",
-    "RecordedRoll": "rolls",
-    "SavedPost": "posts",
+    "RecordedRoll": "rolls.recorded",
+    "SavedPost": "posts.stored",
 }
 
 if not TYPE_CHECKING:

@@ -11,11 +11,12 @@ from hashlib import sha256
 from sqlalchemy import Connection, select
 
 from astragal.base.text import shorten
-from astragal.ledger import records, tables
+from astragal.ledger import records
 from astragal.ledger.proofs import decks, merkle
 from astragal.ledger.storage import schema
 from astragal.ledger.storage.schema import campaigns, cards, entries, players, posts, revisions
 from astragal.ledger.storage.sessions import Session, Stored, ours
+from astragal.ledger.tables import lookup
 
 _REMARKS = {"reveal": entries.c.revealed, "void": entries.c.voided}
 
@@ -97,7 +98,7 @@ def _agrees(row: Stored, header: Stored) -> bool:
 def _has_order(session: Session, row: Stored, master: bytes) -> bool:
     """Whether the stored salt gives the order that this entry commits to."""
     header, shuffle = records.header_of(row), session.first(schema.decks, position=row["position"])
-    deck = decks.cards(tables.logged_at(session, header["entry"], "")[0], header.get("out", ()))
+    deck = decks.cards(lookup.logged_at(session, header["entry"], "")[0], header.get("out", ()))
     order = shuffle and decks.order(master, session.campaign_id, shuffle["salt"], deck)
     return bool(order and order.root.hex() == header["root"])
 

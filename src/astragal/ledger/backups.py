@@ -22,15 +22,14 @@ from sqlalchemy import Connection, LargeBinary, MetaData, Table, select
 
 from astragal.base.errors import DiceError
 from astragal.base.text import printable, shorten
-from astragal.ledger import backup_checks
+from astragal.ledger import backup_checks, keys
 from astragal.ledger.errors import Conflict, NotFound, StorageError
 from astragal.ledger.log import Log, now
-from astragal.ledger.proofs import keys
 from astragal.ledger.scratch import scratch_folder, sync_folder
 from astragal.ledger.storage import schema
 from astragal.ledger.storage.database import Database
 from astragal.ledger.storage.sessions import Session, Stored
-from astragal.ledger.table_changes import rotate
+from astragal.ledger.tables.changes import rotate
 
 _VERSION = 2
 _MANIFEST = "astragal-backup.json"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from astragal.ledger.errors import Conflict, Forbidden
 from astragal.ledger.feed import Feed, Item
 from astragal.ledger.people import Reader
-from astragal.ledger.posts import StoredPost
+from astragal.ledger.posts.stored import StoredPost
 from astragal.ledger.storage.schema import pins, read_marks
 from astragal.ledger.storage.sessions import Session, Sessions
 

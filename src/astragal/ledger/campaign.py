@@ -13,28 +13,30 @@ from astragal.base.text import shorten
 from astragal.forum.model import Post
 from astragal.forum.scanning import Markup
 from astragal.language.dialects import Dialect
-from astragal.ledger import exports, hands, revisions, rolling, seats, sheets, table_listing
+from astragal.ledger import exports, quick_rolls, seats, sheets
 from astragal.ledger.bookmarks import Bookmarks
 from astragal.ledger.discord import DiscordBindings
 from astragal.ledger.errors import Conflict, Forbidden, NotFound, StorageError
 from astragal.ledger.feed import Feed
-from astragal.ledger.hands import Card
+from astragal.ledger.keys import KeyFiles
 from astragal.ledger.log import Log
 from astragal.ledger.people import HOST, PUBLIC, Member, People, Reader, Role
-from astragal.ledger.posts import SavedPost, StoredPost
+from astragal.ledger.posts import revisions
+from astragal.ledger.posts.revisions import Draft, Revision
+from astragal.ledger.posts.stored import SavedPost, StoredPost
 from astragal.ledger.proofs import checkpoints
 from astragal.ledger.proofs.encoding import keyed_hash
-from astragal.ledger.proofs.keys import KeyFiles
 from astragal.ledger.recording import not_a_deck
-from astragal.ledger.revisions import Draft, Revision
-from astragal.ledger.rolls import RecordedRoll, load_rolls, storable
+from astragal.ledger.rolls.recorded import RecordedRoll, load_rolls, storable
 from astragal.ledger.sheets import SHARED, Sheets
 from astragal.ledger.storage.schema import entries
 from astragal.ledger.storage.sessions import Session, Sessions, Stored
-from astragal.ledger.table_changes import Loaded, TableChanges, rotate
-from astragal.ledger.table_listing import RowInfo, TableInfo
-from astragal.ledger.table_loading import logged_tables
-from astragal.ledger.tables import find as find_table
+from astragal.ledger.tables import hands, listing
+from astragal.ledger.tables.changes import Loaded, TableChanges, rotate
+from astragal.ledger.tables.hands import Card
+from astragal.ledger.tables.listing import RowInfo, TableInfo
+from astragal.ledger.tables.loading import logged_tables
+from astragal.ledger.tables.lookup import find as find_table
 from astragal.ledger.tallies import SAVED_EVERY, Tally
 from astragal.ledger.text import (
     SEAT_ID,
@@ -178,10 +180,10 @@ class Campaign:
         Raises:
             DiceError: The notation is wrong, or the key is another request's. Nothing is recorded.
         """
-        asked = rolling.RollOptions(
+        asked = quick_rolls.RollOptions(
             player, label, character, for_player, secret, blind, to, nonce, idempotency_key
         )
-        recording = rolling.NewRoll(notation, dialect, variables, asked, self._size_limit)
+        recording = quick_rolls.NewRoll(notation, dialect, variables, asked, self._size_limit)
         recording.check(self._sessions)
         with self._appending() as log:
             return recording.record(log)
@@ -480,12 +482,12 @@ class Campaign:
     def table_infos(self, *, reader: Who = None) -> list[TableInfo]:
         reader = self.reader(reader)
         with self._sessions.reading() as session:
-            return table_listing.listed(session, reader)
+            return listing.listed(session, reader)
 
     def table_rows(self, table: str, *, reader: Who = None) -> list[RowInfo]:
         reader = self.reader(reader)
         with self._sessions.reading() as session:
-            return table_listing.rows(session, table, reader)
+            return listing.rows(session, table, reader)
 
     def draw(
         self,
@@ -526,10 +528,10 @@ class Campaign:
             NotFound: There is no such table for this player.
             Conflict: The deck has too few cards left. Nothing is recorded.
         """
-        asked = rolling.RollOptions(
+        asked = quick_rolls.RollOptions(
             player, label, character, for_player, secret, blind, to, nonce, idempotency_key
         )
-        recording = rolling.NewDraw(table, count, asked)
+        recording = quick_rolls.NewDraw(table, count, asked)
         if deck:
             by = self.actor(player)
             with self._sessions.reading() as session:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import bindparam, select
 
 from astragal.ledger import records
+from astragal.ledger.keys import Keys
 from astragal.ledger.people import PUBLIC, Reader
 from astragal.ledger.proofs import checkpoints, export_format, merkle
 from astragal.ledger.proofs.batch_audit import BATCH
-from astragal.ledger.proofs.keys import Keys
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.storage.schema import campaigns, entries
 from astragal.ledger.storage.sessions import Session, Sessions, Stored, ours
 
@@ -44,7 +44,7 @@ def export(sessions: Sessions, keys: Keys, reader: Reader) -> Iterator[str]:
         signed = head(session)
     pages = sessions.pages("position", -1, entries.c.position < signed.size)
     found = (_entry(row, reader) for rows in pages for row in rows)
-    return export_format.sealed(export_format.EXPORT, signed, keys, found)
+    return export_format.sealed(export_format.EXPORT, signed, keys.signing, found)
 
 
 def receipt(session: Session, keys: Keys, roll: RecordedRoll, reader: Reader) -> str:
@@ -55,7 +55,7 @@ def receipt(session: Session, keys: Keys, roll: RecordedRoll, reader: Reader) ->
     nodes = [merkle.path_nodes(entry.position, checkpoint.size) for entry in found]
     paths = zip(found, _hashes(session, nodes), strict=True)
     proved = (entry._replace(path=path) for entry, path in paths)
-    return "".join(export_format.sealed(export_format.RECEIPT, checkpoint, keys, proved))
+    return "".join(export_format.sealed(export_format.RECEIPT, checkpoint, keys.signing, proved))
 
 
 def _related(session: Session, roll: RecordedRoll) -> Iterator[Stored]:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from sqlalchemy import Select, select
 
 from astragal.base.text import counted
-from astragal.ledger import readings, records, turn_orders
+from astragal.ledger import records, turn_orders
 from astragal.ledger.errors import NotFound
 from astragal.ledger.people import Reader, seats_in
 from astragal.ledger.proofs.encoding import Fields
-from astragal.ledger.rolls import RecordedRoll, load_rolls
+from astragal.ledger.rolls import readings
+from astragal.ledger.rolls.recorded import RecordedRoll, load_rolls
 from astragal.ledger.storage.schema import entries, posts
 from astragal.ledger.storage.sessions import Sessions, Stored, ours
 

@@ -5,16 +5,16 @@ from functools import partial
 
 from astragal.base.arguments import whole_number
 from astragal.base.errors import DiceError, LimitError
-from astragal.ledger import tables
-from astragal.ledger.decks import Decks
 from astragal.ledger.log import Log, Owners
 from astragal.ledger.people import Reader, unrestricted
 from astragal.ledger.proofs import outcomes
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.proofs.table_draws import MOST_DRAWS
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.storage.sessions import Session
-from astragal.ledger.tables import LoadedTable
+from astragal.ledger.tables import lookup
+from astragal.ledger.tables.decks import Decks
+from astragal.ledger.tables.lookup import LoadedTable
 from astragal.result import spell_result
 
 
@@ -59,19 +59,19 @@ class Draws:
         self, base: Request, name: str, by: Reader, count: int, *, must_deal: bool = False
     ) -> Request:
         """The request for a draw, or the reason that it is refused. Nothing is written."""
-        count, table = checked_count(count), tables.find(self._session, name, by)
+        count, table = checked_count(count), lookup.find(self._session, name, by)
         if table.deck is not None:
             self._decks.check_deal(table, count, is_hidden=base.visibility != "public")
         elif must_deal:
             raise not_a_deck(table)
         if table.entry not in self._allowed:
-            self._allowed[table.entry] = table, tables.reachable(self._session, table, by)
+            self._allowed[table.entry] = table, lookup.reachable(self._session, table, by)
         return base.drawing(table.name, count, table.deck is not None)._replace(entry=table.entry)
 
     def make(self, log: Log, request: Request, owners: Owners) -> RecordedRoll:
         """Make the draw that `request` has just allowed."""
         table, reachable = self._allowed[request.entry]
-        tables_using = partial(tables.table_set, self._session, table, reachable)
+        tables_using = partial(lookup.table_set, self._session, table, reachable)
         if table.deck is not None:
             return self._decks.deal(log, request, owners, table, tables_using)
         links: list[int] = []

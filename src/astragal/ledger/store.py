@@ -11,12 +11,11 @@ from platformdirs import user_data_path
 from sqlalchemy import Executable, bindparam, exc, select
 
 from astragal.base.text import shorten
-from astragal.ledger import backups
+from astragal.ledger import backups, keys
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.errors import Conflict, NotFound, StorageError
 from astragal.ledger.log import Log
 from astragal.ledger.people import Reader
-from astragal.ledger.proofs import keys
 from astragal.ledger.seats import HOLDERS, reader_of, token_hash
 from astragal.ledger.storage import schema
 from astragal.ledger.storage.database import Database

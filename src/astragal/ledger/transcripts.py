@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.people import Reader
-from astragal.ledger.posts import SavedPost
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.posts.stored import SavedPost
+from astragal.ledger.rolls.recorded import RecordedRoll
 
 
 class Passage(NamedTuple):

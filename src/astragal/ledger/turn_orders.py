@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from astragal.base.errors import DiceError, LimitError
-from astragal.ledger import rolling
+from astragal.ledger import quick_rolls
 from astragal.ledger.errors import Conflict
 from astragal.ledger.log import Log
-from astragal.ledger.packaged_decks import aces_high
 from astragal.ledger.people import Reader, Seat
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.recording import Draws
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.sheets import Sheets
 from astragal.ledger.storage.schema import entries
+from astragal.ledger.tables.packaged import aces_high
 from astragal.ledger.text import checked_character
 
 MOST_TURNS = 20
@@ -44,7 +44,7 @@ class TurnOrder(NamedTuple):
         """Gives the number of its first roll. If any is refused, none is made."""
         if bool(self.notation) == bool(self.table):
             raise DiceError("A turn order takes either a roll or a deck.")
-        if rolling.hiding_asked_by(self.notation):
+        if quick_rolls.hiding_asked_by(self.notation):
             raise DiceError("A turn order is public, so its roll cannot be a hidden one.")
         if not 1 <= len(self.players) + len(self.characters) <= MOST_TURNS:
             raise LimitError(f"A turn order is for 1 to {MOST_TURNS} players and characters.")
@@ -69,8 +69,8 @@ class TurnOrder(NamedTuple):
 
     def _recording(
         self, turn: _Turn, place: int, by: Reader, draws: Draws, size_limit: bool
-    ) -> rolling.NewRoll | rolling.NewDraw:
-        asked = rolling.RollOptions(
+    ) -> quick_rolls.NewRoll | quick_rolls.NewDraw:
+        asked = quick_rolls.RollOptions(
             by,
             label=self.label,
             character=turn.character,
@@ -79,8 +79,8 @@ class TurnOrder(NamedTuple):
             idempotency_key=self._key(place),
         )
         if self.table:
-            return rolling.NewDraw(self.table, 1, asked, draws)
-        return rolling.NewRoll(self.notation, "native", None, asked, size_limit)
+            return quick_rolls.NewDraw(self.table, 1, asked, draws)
+        return quick_rolls.NewRoll(self.notation, "native", None, asked, size_limit)
 
     def _is_repeat(self, log: Log, by: Reader, turns: int) -> bool:
         keys = [self._key(place) for place in range(turns + 1)]

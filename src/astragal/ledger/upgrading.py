@@ -7,22 +7,23 @@ opened, so its dice key and its decks' orders are logged before any request.
 import json
 from contextlib import suppress
 
-from astragal.ledger import records, tables
+from astragal.ledger import records
 from astragal.ledger.errors import StorageError
 from astragal.ledger.log import Log
-from astragal.ledger.packaged_decks import PACKAGED
 from astragal.ledger.proofs.decks import MOST_CARDS, copies
 from astragal.ledger.proofs.table_draws import LoggedTable
 from astragal.ledger.storage import schema
-from astragal.ledger.table_changes import put, put_packaged
-from astragal.ledger.table_loading import split_off
-from astragal.ledger.tables import LoadedTable
+from astragal.ledger.tables import lookup
+from astragal.ledger.tables.changes import put, put_packaged
+from astragal.ledger.tables.loading import split_off
+from astragal.ledger.tables.lookup import LoadedTable
+from astragal.ledger.tables.packaged import PACKAGED
 from astragal.tables.catalog import folded
 
 
 def upgrade(log: Log) -> None:
     log.log_first_key()
-    current, out = tables.current(log.session), _rows_out(log)
+    current, out = lookup.current(log.session), _rows_out(log)
     for table in current.values():
         with suppress(StorageError):  # a damaged table says so when it is drawn from
             _log_separately(log, table, current, out)
@@ -49,7 +50,7 @@ def _log_separately(
         latest = current.get(folded(target["name"] or ""))
         return bool(latest and latest.key not in out and (latest.public or not table.public))
 
-    together = tables.logged(log.session, table)
+    together = lookup.logged(log.session, table)
     first, *inner = split_off(
         together, [one["name"] for one in together].index(table.name), is_linked
     )

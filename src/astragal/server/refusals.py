@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from astragal.base.errors import DiceError, SheetText
 from astragal.base.text import printable, shorten
 from astragal.ledger.errors import Conflict, Forbidden, NotFound, Stale, StorageError
-from astragal.ledger.table_changes import WouldReplace
+from astragal.ledger.tables.changes import WouldReplace
 from astragal.tables.files import Question
 
 REFUSED = (DiceError, HTTPException, RequestValidationError)

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from astragal.ledger.proofs import checkpoints
 from astragal.ledger.proofs.encoding import encode
-from astragal.ledger.proofs.keys import Keys
 
 FORMAT = 1
 EXPORT, RECEIPT = "astragal-export", "astragal-receipt"
@@ -50,16 +51,16 @@ def seal_text(digest: bytes) -> str:
 
 
 def sealed(
-    kind: str, checkpoint: checkpoints.Checkpoint, keys: Keys, entries: Iterable[Entry]
+    kind: str, checkpoint: checkpoints.Checkpoint, key: Ed25519PrivateKey, entries: Iterable[Entry]
 ) -> Iterator[str]:
     """The seal covers what the tree does not: which bodies this file withholds."""
-    manifest = {"format": kind, "version": FORMAT, "key": keys.public.hex()}
-    line = encode(manifest | {"checkpoint": checkpoint.signed(keys.signing)}) + b"\n"
+    manifest = {"format": kind, "version": FORMAT, "key": key.public_key().public_bytes_raw().hex()}
+    line = encode(manifest | {"checkpoint": checkpoint.signed(key)}) + b"\n"
     digest = sha256(line)
     yield line.decode()
     for entry in entries:
         text = entry.line().decode(errors="replace") + "\n"  # damage is for a verifier to name
         digest.update(text.encode())
         yield text
-    seal = checkpoints.sign(seal_text(digest.digest()), checkpoint.origin, keys.signing)
+    seal = checkpoints.sign(seal_text(digest.digest()), checkpoint.origin, key)
     yield encode({"seal": seal}).decode() + "\n"

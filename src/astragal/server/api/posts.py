@@ -12,10 +12,10 @@ from astragal.base.errors import DiceError
 from astragal.base.stack import processor_time
 from astragal.forum import Post
 from astragal.forum.scanning import Markup
+from astragal.ledger import SavedPost
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.errors import Forbidden, NotFound, Stale
 from astragal.ledger.people import Reader
-from astragal.ledger.posts import SavedPost
 from astragal.ledger.store import Holder
 from astragal.server import links
 from astragal.server.access import Caller, actor_for, reader_for

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import BaseModel, Field, StrictBool, StrictInt
 
+from astragal import ledger
 from astragal.base.stack import processor_time
-from astragal.ledger import rolls
 from astragal.ledger.store import Holder
 from astragal.ledger.turn_orders import TurnOrder
 from astragal.server import links
@@ -26,7 +26,7 @@ from astragal.server.refusals import Json
 router = api_router()
 
 
-def _shown(caller: Holder, roll: rolls.RecordedRoll) -> dict[str, object]:
+def _shown(caller: Holder, roll: ledger.RecordedRoll) -> dict[str, object]:
     return roll.as_json() | {"link": links.receipt(caller.campaign, roll.number)}
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Base64Bytes, BaseModel, Field, StrictBool
 
 from astragal.base.errors import DiceError
-from astragal.ledger import hands
 from astragal.ledger.errors import Forbidden
+from astragal.ledger.tables import hands
 from astragal.server import jobs
 from astragal.server.access import Caller, actor_for, reader_for
 from astragal.server.api.answers import Fraction

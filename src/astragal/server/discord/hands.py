@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from astragal.base.errors import DiceError
 from astragal.base.text import counted
-from astragal.ledger.hands import Card
+from astragal.ledger import Card
 from astragal.server.discord import messages
 from astragal.server.discord.seating import Seating
 from astragal.tables.catalog import folded

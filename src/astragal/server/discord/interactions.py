@@ -6,7 +6,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 from astragal.base.arguments import whole_number
 from astragal.base.errors import DiceError
-from astragal.ledger.rolling import hiding_asked_by
+from astragal.ledger.quick_rolls import hiding_asked_by
 from astragal.server.discord.api import ID
 
 _PING, _COMMAND, _AUTOCOMPLETE = 1, 2, 4

@@ -10,8 +10,7 @@ from astragal.api import plan_for
 from astragal.base.errors import DiceError, LimitError
 from astragal.base.text import counted, escape_markdown, printable, shorten
 from astragal.display.histogram import heights, percent
-from astragal.ledger.hands import Card
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger import Card, RecordedRoll
 from astragal.reports.report import Report, bins_of, caveats
 from astragal.result import Result
 from astragal.server import jobs

@@ -4,10 +4,10 @@ from typing import TypedDict
 
 from astragal.base.errors import DiceError
 from astragal.language.dialects import as_dialect
+from astragal.ledger import RecordedRoll
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.people import PUBLIC, Reader
-from astragal.ledger.rolling import without_hiding
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.quick_rolls import without_hiding
 from astragal.ledger.store import Ledger
 from astragal.server import jobs, links
 from astragal.server.discord import messages, seating

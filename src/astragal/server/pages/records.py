@@ -8,10 +8,9 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from astragal.ledger import stats
+from astragal.ledger import RecordedRoll, stats
 from astragal.ledger.errors import NotFound
-from astragal.ledger.roll_search import RollSearch
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.search import RollSearch
 from astragal.ledger.store import Holder
 from astragal.server.access import Caller
 from astragal.server.metering import Metered

@@ -10,9 +10,7 @@ from astragal.forum import Post, Tag
 from astragal.forum.asides import outside
 from astragal.forum.scanning import scan, without_stamps
 from astragal.language.dialects import DIALECTS
-from astragal.ledger import feed
-from astragal.ledger.posts import SavedPost
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger import RecordedRoll, SavedPost, feed
 from astragal.ledger.store import Holder
 from astragal.server.access import Caller
 from astragal.server.api.posts import PostDraft, previewed

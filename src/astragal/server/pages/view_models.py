@@ -18,10 +18,9 @@ from astragal.display.styles import Span, face_role
 from astragal.forum import Post, Tag
 from astragal.forum.asides import AsideMark
 from astragal.forum.tags import annotated, stays_as_typed
+from astragal.ledger import RecordedRoll, SavedPost
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.errors import StorageError
-from astragal.ledger.posts import SavedPost
-from astragal.ledger.rolls import RecordedRoll
 from astragal.ledger.store import Holder
 from astragal.result import Result, reading_spans, spell_result
 from astragal.server import jobs, links

@@ -5,16 +5,16 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from astragal.ledger import tables
-from astragal.ledger.decks import Decks
 from astragal.ledger.errors import StorageError
-from astragal.ledger.packaged_decks import PACKAGED
 from astragal.ledger.people import Reader
 from astragal.ledger.proofs.decks import copies
 from astragal.ledger.proofs.table_draws import named
-from astragal.ledger.rolls import numbered_rolls
+from astragal.ledger.rolls.recorded import numbered_rolls
 from astragal.ledger.storage.sessions import Session
-from astragal.ledger.tables import LoadedTable
+from astragal.ledger.tables import lookup
+from astragal.ledger.tables.decks import Decks
+from astragal.ledger.tables.lookup import LoadedTable
+from astragal.ledger.tables.packaged import PACKAGED
 
 
 class TableInfo(NamedTuple):
@@ -39,7 +39,7 @@ def is_packaged(session: Session, table: LoadedTable) -> bool:
     with suppress(StorageError):  # a damaged table is still listed
         return (
             table.key in PACKAGED
-            and tables.logged(session, table)[0]["rows"] == PACKAGED[table.key]["rows"]
+            and lookup.logged(session, table)[0]["rows"] == PACKAGED[table.key]["rows"]
         )
     return False
 
@@ -56,7 +56,7 @@ def listed(session: Session, reader: Reader) -> list[TableInfo]:
             deck=table.deck is not None,
             out=out,
         )
-        for table in tables.current(session).values()
+        for table in lookup.current(session).values()
         if table.is_for(reader)
         for left, out in [_left_and_out(decks, table)]
     ]
@@ -72,8 +72,8 @@ def _left_and_out(decks: Decks, table: LoadedTable) -> tuple[int, int]:
 
 def rows(session: Session, name: str, reader: Reader) -> list[RowInfo]:
     """A card that is in a hand which the reader may not see is, to them, as likely as any left."""
-    table = tables.find(session, name, reader)
-    logged = named(tables.logged(session, table), table.name)
+    table = lookup.find(session, name, reader)
+    logged = named(lookup.logged(session, table), table.name)
     unseen = Counter(copies(logged))
     if table.deck is not None:
         shuffle = Decks(session).of(table)

@@ -18,14 +18,15 @@ from astragal.display.reading import spell
 from astragal.display.styles import Span, length, lines_of, paint
 from astragal.forum.lines import Line
 from astragal.language.nodes import Face, Value
-from astragal.ledger import readings, records, sizes
+from astragal.ledger import records, sizes
 from astragal.ledger.people import People, Reader, seats_in
 from astragal.ledger.proofs import outcomes, seeds
 from astragal.ledger.proofs.encoding import Fields, encode
 from astragal.ledger.proofs.outcomes import Outcome
 from astragal.ledger.proofs.requests import ALGORITHM, Request, Visibility
 from astragal.ledger.proofs.table_draws import Drawn
-from astragal.ledger.readings import Reading
+from astragal.ledger.rolls import readings
+from astragal.ledger.rolls.readings import Reading
 from astragal.ledger.storage.schema import entries
 from astragal.ledger.storage.sessions import Session, Stored
 from astragal.result import READING_LENGTH, Result, details_json, reading_spans, spell_result

@@ -10,16 +10,16 @@ from sqlalchemy.exc import NoResultFound
 
 from astragal.base.errors import DiceError
 from astragal.base.text import counted
-from astragal.ledger import decks, tables
 from astragal.ledger.errors import Conflict, StorageError
 from astragal.ledger.log import Log
-from astragal.ledger.packaged_decks import PACKAGED
 from astragal.ledger.people import Reader
 from astragal.ledger.proofs.table_draws import LoggedTables
 from astragal.ledger.storage import schema
-from astragal.ledger.table_listing import is_packaged
-from astragal.ledger.table_loading import links_of
-from astragal.ledger.tables import LoadedTable
+from astragal.ledger.tables import decks, lookup
+from astragal.ledger.tables.listing import is_packaged
+from astragal.ledger.tables.loading import links_of
+from astragal.ledger.tables.lookup import LoadedTable
+from astragal.ledger.tables.packaged import PACKAGED
 from astragal.tables.catalog import folded, quoted
 
 
@@ -65,10 +65,10 @@ def rotate(log: Log, reason: str) -> None:
     """
     log.rotate(reason)
     shuffles = decks.Decks(log.session)
-    for table in tables.current(log.session).values():
+    for table in lookup.current(log.session).values():
         with suppress(StorageError, NoResultFound):  # a damaged deck deals nothing
             if table.deck is not None and not shuffles.cards_out(table):
-                put(log, tables.logged(log.session, table), public=table.public, deck=True)
+                put(log, lookup.logged(log.session, table), public=table.public, deck=True)
 
 
 class TableChanges:
@@ -82,7 +82,7 @@ class TableChanges:
         self, new: Sequence[LoggedTables], public: bool, deck: bool, replace: bool
     ) -> list[str]:
         """Gives what its loader must be told. A deck stays one when it is loaded again."""
-        current = tables.current(self._session)
+        current = lookup.current(self._session)
         drawn_from = {key for one in new for key in links_of(one)}
         replaced, hidden = [], []
         for logged in new:
@@ -109,7 +109,7 @@ class TableChanges:
 
     def _has_rows(self, old: LoadedTable, new: LoggedTables) -> bool:
         with suppress(StorageError):  # a damaged table can be loaded again
-            logged = tables.logged(self._session, old)
+            logged = lookup.logged(self._session, old)
             return [one["rows"] for one in logged] == [one["rows"] for one in new]
         return False
 
@@ -120,7 +120,7 @@ class TableChanges:
         deck = old.deck is not None if deck is None else bool(deck)
         if (public, deck) != (old.public, old.deck is not None):
             self._check_none_out(old, "change")
-            logged = tables.logged(self._session, old)
+            logged = lookup.logged(self._session, old)
             put(self._log, logged, public=public, deck=deck, by=self._by.player)
         return _still_exported([old.name] * (old.public and not public))
 
@@ -140,7 +140,7 @@ class TableChanges:
         self._decks.open_last(self._log, self._find(name), self._by)
 
     def _find(self, name: str) -> LoadedTable:
-        return tables.find(self._session, name, self._by)
+        return lookup.find(self._session, name, self._by)
 
     def _check_none_out(self, table: LoadedTable, verb: str) -> None:
         if out := self._decks.cards_out(table):

@@ -12,7 +12,7 @@ from astragal.ledger.log import Log, Owners
 from astragal.ledger.people import People, Reader, Seat, unrestricted
 from astragal.ledger.proofs.requests import LIMITS, Request, Visibility, completed, sheet_of
 from astragal.ledger.recording import Draws, checked_count, record_dice
-from astragal.ledger.rolls import RecordedRoll, load_rolls
+from astragal.ledger.rolls.recorded import RecordedRoll, load_rolls
 from astragal.ledger.sheets import SHARED, Sheets, is_plain_sum
 from astragal.ledger.storage.schema import entries
 from astragal.ledger.storage.sessions import Session, Sessions

@@ -11,14 +11,14 @@ from astragal.forum.scanning import Written
 from astragal.forum.tags import Tag
 from astragal.ledger.errors import NotFound, StorageError
 from astragal.ledger.log import Log, Owners
-from astragal.ledger.matching import DrawTag
 from astragal.ledger.people import Reader, Seat
+from astragal.ledger.posts.matching import DrawTag
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.recording import Draws, record_dice
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.sheets import SHARED, Sheets
 from astragal.ledger.storage.sessions import Session
-from astragal.ledger.tables import BrokenLink
+from astragal.ledger.tables.lookup import BrokenLink
 from astragal.sheets import Sheet
 
 _MOST_SECONDS = 1  # for the [roll] tags of one post, whose cost does not show until they are read

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, exists, select
 
 from astragal.base.errors import LimitError
 from astragal.base.text import counted
-from astragal.ledger import records, tables
+from astragal.ledger import records
 from astragal.ledger.errors import Conflict, StorageError
 from astragal.ledger.log import Log, Owners
 from astragal.ledger.people import Reader, unrestricted
@@ -16,11 +16,12 @@ from astragal.ledger.proofs import decks, outcomes
 from astragal.ledger.proofs.encoding import Fields
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.proofs.table_draws import LoggedTable, TableSet
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.storage import schema
 from astragal.ledger.storage.schema import cards, entries
 from astragal.ledger.storage.sessions import Session, Stored, ours
-from astragal.ledger.tables import LoadedTable
+from astragal.ledger.tables import lookup
+from astragal.ledger.tables.lookup import LoadedTable
 
 _WAS_DEALT = exists().where(ours(cards), cards.c.deck == schema.decks.c.position)
 _LAST_FINISHED = (
@@ -124,7 +125,7 @@ class Decks:
         tables_using: Callable[[list[int]], TableSet],
     ) -> RecordedRoll:
         shuffle = self.of(table)
-        order = _order(log, shuffle.salt, tables.logged(self._session, table)[0], shuffle.left_out)
+        order = _order(log, shuffle.salt, lookup.logged(self._session, table)[0], shuffle.left_out)
         request = request._replace(out=sorted(shuffle.out))
         proof, seed = log.prove(request)
         dealing = decks.dealing(shuffle.size, request.out, request.draw_count)
@@ -145,7 +146,7 @@ class Decks:
         """How many cards went back. With none out, there is nothing to log."""
         if table.deck is None:
             return 0
-        shuffle, logged = self.of(table), tables.logged(self._session, table)[0]
+        shuffle, logged = self.of(table), lookup.logged(self._session, table)[0]
         if returned := sum(decks.copies(logged).values()) - shuffle.left:
             name = table.name if table.public else None
             log.append("shuffle", {"table": name, "player": by.player})
@@ -160,7 +161,7 @@ class Decks:
         if last[0]["opened"]:
             return
         shuffle = self._at(last[0]["position"], table.name)
-        logged = tables.logged_at(self._session, shuffle.entry, table.name)[0]
+        logged = lookup.logged_at(self._session, shuffle.entry, table.name)[0]
         header = {"deck": shuffle.position, "table": table.name if table.public else None}
         header |= {"player": by.player, "visibility": "public"}
         order = _order(log, shuffle.salt, logged, shuffle.left_out)

@@ -14,13 +14,14 @@ from astragal.forum import posts as forum
 from astragal.forum.asides import asides_in, outside, refuse_any
 from astragal.forum.model import Post
 from astragal.forum.scanning import MOST_CHARACTERS, Markup, Written, checked_markup, scan
-from astragal.ledger import asides, sizes
+from astragal.ledger import sizes
 from astragal.ledger.errors import Conflict, Forbidden, Stale
 from astragal.ledger.log import Log, Owners, now
-from astragal.ledger.matching import DrawTag, Matching, kind_of, post_hash
 from astragal.ledger.people import People, Reader, Seat, as_readers, seats_in
-from astragal.ledger.post_rolls import PostRolls
-from astragal.ledger.posts import StoredPost
+from astragal.ledger.posts import asides
+from astragal.ledger.posts.matching import DrawTag, Matching, kind_of, post_hash
+from astragal.ledger.posts.new_rolls import PostRolls
+from astragal.ledger.posts.stored import StoredPost
 from astragal.ledger.proofs.encoding import Fields
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.storage.schema import posts, revisions

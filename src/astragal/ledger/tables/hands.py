@@ -9,11 +9,11 @@ from sqlalchemy import bindparam, select
 
 from astragal.base.errors import DiceError
 from astragal.base.text import shorten
-from astragal.ledger import readings
 from astragal.ledger.errors import Forbidden, NotFound
 from astragal.ledger.log import Log
 from astragal.ledger.people import PUBLIC, Reader
-from astragal.ledger.rolls import RecordedRoll, numbered_rolls
+from astragal.ledger.rolls import readings
+from astragal.ledger.rolls.recorded import RecordedRoll, numbered_rolls
 from astragal.ledger.storage.schema import cards, tables
 from astragal.ledger.storage.sessions import Session, Stored, ours
 from astragal.ledger.text import as_text

@@ -16,14 +16,15 @@ from astragal.base.errors import DiceError
 from astragal.base.text import shorten
 from astragal.forum.model import Post
 from astragal.forum.scanning import Markup, scan
-from astragal.ledger import asides, records
-from astragal.ledger.asides import KnownAside, Pieces
+from astragal.ledger import records
 from astragal.ledger.errors import NotFound
-from astragal.ledger.matching import Matching
 from astragal.ledger.people import People, Reader, seats_in, unrestricted
+from astragal.ledger.posts import asides
+from astragal.ledger.posts.asides import KnownAside, Pieces
+from astragal.ledger.posts.matching import Matching
+from astragal.ledger.posts.showing import PostView, as_recorded
 from astragal.ledger.proofs.encoding import Fields
-from astragal.ledger.rolls import RecordedRoll, load_rolls, numbered_rolls
-from astragal.ledger.showing import PostView, as_recorded
+from astragal.ledger.rolls.recorded import RecordedRoll, load_rolls, numbered_rolls
 from astragal.ledger.storage.schema import entries, posts, revisions
 from astragal.ledger.storage.sessions import Session, Stored, ours
 from astragal.ledger.text import as_text

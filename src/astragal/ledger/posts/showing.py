@@ -14,12 +14,12 @@ from astragal.forum.model import Post
 from astragal.forum.scanning import Markup, Written, scan
 from astragal.forum.tag_parser import parse_tag
 from astragal.forum.tags import AnnotatedTag, Tag
-from astragal.ledger.asides import KnownAside
-from astragal.ledger.matching import DrawTag, Matching, kind_of, post_hash
 from astragal.ledger.people import Reader
+from astragal.ledger.posts.asides import KnownAside
+from astragal.ledger.posts.matching import DrawTag, Matching, kind_of, post_hash
 from astragal.ledger.proofs import outcomes
 from astragal.ledger.proofs.requests import REPLAY_LIMITS, sheet_of
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.result import Result
 
 PostedTags = Callable[[str], Container[tuple[str, object]]]

@@ -5,9 +5,8 @@ import os
 import secrets
 import sys
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from cryptography.exceptions import InternalError, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
@@ -15,9 +14,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from astragal.ledger.errors import StorageError
 from astragal.ledger.proofs.encoding import keyed_hash
+from astragal.ledger.scratch import sync_folder
+from astragal.ledger.storage.sessions import Stored
 
 FILES = _MASTER, _SIGNING = "master.key", "signing.key"
-CampaignRow: TypeAlias = Mapping[Any, Any]
 
 
 class Keys(NamedTuple):
@@ -43,7 +43,7 @@ class KeyFiles:
         self._home = home
         self._checked: dict[str, Keys] = {}
 
-    def master_of(self, campaign: CampaignRow) -> bytes:
+    def master_of(self, campaign: Stored) -> bytes:
         """Receipts' addresses need it alone, so a damaged signing key hides no page."""
         if campaign["id"] in self._checked:
             return self._checked[campaign["id"]].master
@@ -52,7 +52,7 @@ class KeyFiles:
             raise self._foreign(campaign, _MASTER)
         return master
 
-    def of(self, campaign: CampaignRow) -> Keys:
+    def of(self, campaign: Stored) -> Keys:
         if campaign["id"] not in self._checked:
             keys = load(self._home)._replace(master=self.master_of(campaign))
             if keys.public != campaign["public_key"]:
@@ -60,7 +60,7 @@ class KeyFiles:
             self._checked[campaign["id"]] = keys
         return self._checked[campaign["id"]]
 
-    def _foreign(self, campaign: CampaignRow, file: str) -> StorageError:
+    def _foreign(self, campaign: Stored, file: str) -> StorageError:
         return StorageError(
             f'The key files in {self._home} are not those of "{campaign["name"]}": {file} is '
             "damaged or another's. Restore its own, or set ASTRAGAL_HOME to their folder."
@@ -126,7 +126,4 @@ def _write_once(path: Path, content: bytes) -> None:
                 fcntl.fcntl(file, fcntl.F_FULLFSYNC)
         with contextlib.suppress(FileExistsError):
             os.link(file.name, path)
-    if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+    sync_folder(path.parent)

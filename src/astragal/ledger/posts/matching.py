@@ -12,10 +12,10 @@ from astragal.forum.lines import Forecast
 from astragal.forum.scanning import Kind, Written, without_stamps
 from astragal.forum.tags import Tag
 from astragal.ledger import records
-from astragal.ledger.asides import Pieces
+from astragal.ledger.posts.asides import Pieces
 from astragal.ledger.proofs.encoding import without_space
 from astragal.ledger.proofs.requests import Request
-from astragal.ledger.rolls import RecordedRoll
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.tables.catalog import folded
 
 _DRAW = re.compile(r"(?:([0-9]{1,9}) ?[x×] )?(deck ?: ?)?(.*)", re.IGNORECASE)

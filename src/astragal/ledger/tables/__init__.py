@@ -1,0 +1,1 @@
+"""A campaign's random tables, its decks, and the players' hands."""
