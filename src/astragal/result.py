@@ -166,17 +166,6 @@ def keeps_its_first_layout(result: Result) -> bool:
     return type(plan) is not PlainPlan and plan.checked.origin == "stored as numbers"
 
 
-def result_json(
-    result: Result, style: Any = "plain", max_length: int | None = READING_LENGTH
-) -> dict[str, Any]:
-    """``names`` and ``warnings`` are there only when there are some."""
-    text = result.render(style, max_length=max_length)
-    data: dict[str, Any]
-    data = {"notation": result.notation, "value": result.value, "faces": result.faces, "text": text}
-    data |= details_json(result) | ({"names": result.names} if any(result.names) else {})
-    return data | {"warnings": list(result.warnings)} if result.warnings else data
-
-
 def details_json(result: Result | None) -> dict[str, Any]:
     """Its ``dice`` and ``subtotals``. A fraction is text, such as "7/2"."""
     if result is None or len(result._faces) > _MOST_DICE_DETAILED:

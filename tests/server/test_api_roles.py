@@ -4,6 +4,7 @@ import re
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from pydantic import TypeAdapter
 
 from astragal.ledger import verify
 from astragal.server.access import cookie_name
@@ -179,7 +180,7 @@ def test_answers_have_exactly_the_members_that_the_document_gives(table, route):
         *on_request,
     ]
     if answer.headers["content-type"] == "application/json":
-        model.model_validate_json(answer.text, strict=True, extra="forbid")
+        TypeAdapter(model).validate_json(answer.text, strict=True, extra="forbid")
 
 
 @pytest.mark.parametrize(("name", "acting", "visible"), READERS)

@@ -8,7 +8,7 @@ from astragal.cli import options
 from astragal.cli.running import Command, echo_json
 from astragal.display.reading import spell
 from astragal.language.dialects import Dialect
-from astragal.result import result_json
+from astragal.reports.rolls import result_json
 
 
 @click.command("d", cls=Command, context_settings={"help_option_names": ["-h", "--help"]})

@@ -13,7 +13,8 @@ from astragal.base.errors import DiceError, NotationError
 from astragal.cli import options, recording
 from astragal.cli.running import BAD_INPUT, Command, complain, echo_json, wants_colour, warn
 from astragal.language.dialects import Dialect
-from astragal.result import READING_LENGTH, result_json
+from astragal.reports.rolls import result_json
+from astragal.result import READING_LENGTH
 
 if TYPE_CHECKING:
     from astragal.sheets import Sheet

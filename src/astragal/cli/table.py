@@ -13,7 +13,7 @@ from astragal.cli import options
 from astragal.cli.running import Command, echo_json
 from astragal.display.histogram import percent
 from astragal.display.tabular import GAP, aligned, right
-from astragal.result import result_json
+from astragal.reports.rolls import result_json
 from astragal.tables import Draw, Table, Tables
 from astragal.tables.collection import TableCollection
 from astragal.tables.files import MOST_BYTES, Choice, TableError

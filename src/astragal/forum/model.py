@@ -5,13 +5,35 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Annotated, Any, Literal
 
+from astragal.base.shapes import Described, Shape
 from astragal.base.text import counted
 from astragal.forum import as_html, as_text
 from astragal.forum.asides import AsideMark
 from astragal.forum.scanning import Markup
-from astragal.forum.tags import Tag, roller_html, tag_json, typed_text
+from astragal.forum.tags import Tag, TagJson, roller_html, tag_json, typed_text
+
+
+class ProseJson(Shape):
+    text: str
+    aside: Annotated[Literal["start", "end", "withheld"] | None, Described("For its marks.")] = None
+
+
+class TagPlaceJson(Shape):
+    tag: Annotated[int, Described("Its place in `tags`, from 0.")]
+
+
+class PostJson(Shape):
+    source: str
+    markup: Markup
+    pieces: list[ProseJson | TagPlaceJson]
+    footer: Annotated[str, Described("HTML to show after the pieces: removed rolls, and warnings.")]
+    text: str
+    html: str
+    warnings: list[str]
+    tags: list[TagJson]
+    removed: list[TagJson]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -83,20 +105,16 @@ class Post:
             What ``astragal post --json`` prints.
         """
         places = count()
-        return {
-            "source": self.source,
-            "markup": self.markup,
-            "pieces": [
+        return PostJson.of(
+            self,
+            pieces=[
                 _prose_json(piece) if isinstance(piece, str) else {"tag": next(places)}
                 for piece in self.pieces
             ],
-            "footer": _footer(self),
-            "text": self.text,
-            "html": self.html,
-            "warnings": list(self.warnings),
-            "tags": [tag_json(tag) for tag in self.tags],
-            "removed": [tag_json(tag) for tag in self.removed],
-        }
+            footer=_footer(self),
+            tags=[tag_json(tag) for tag in self.tags],
+            removed=[tag_json(tag) for tag in self.removed],
+        )
 
     def __str__(self) -> str:
         return self.text
@@ -120,7 +138,8 @@ def _own_html(piece: str | Tag) -> str:
 
 
 def _prose_json(piece: str) -> dict[str, str]:
-    return {"text": str(piece)} | ({"aside": piece.role} if isinstance(piece, AsideMark) else {})
+    aside = piece.role if isinstance(piece, AsideMark) else None
+    return ProseJson.of(piece, text=str(piece), aside=aside)
 
 
 def _closing_words(post: Post, after_rolling: str = "") -> list[str]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
+from astragal.base.shapes import Described, Shape, ValueJson
 from astragal.display.styles import Span
 from astragal.forum import as_html, layout
 from astragal.forum.lines import Forecast, Line, RolledLine
@@ -155,28 +156,39 @@ def roller_html(tag: Tag) -> str:
     return as_html.box(rows(tag), kind, tag.link, tag.inline)
 
 
+class DrawJson(Shape):
+    text: str
+
+
+class TagJson(Shape):
+    title: str | None
+    status: Status
+    error: str | None
+    number: int | None
+    player: str | None
+    revision: int | None
+    inline: str | None
+    modifier: int | None
+    kind: Kind
+    source: str
+    html: str
+    value: ValueJson | None
+    draws: list[DrawJson]
+    warnings: list[str]
+    scores: list[int] | None
+    lines: list[Line]
+    forecasts: list[Forecast]
+    original: Annotated[TagJson | None, Described("What an altered roll was.")]
+    link: Annotated[str | None, Described("The path of its receipt's page, over HTTP.")] = None
+
+
 def tag_json(tag: Tag) -> dict[str, object]:
-    names = ("title", "status", "error", "number", "player", "revision", "inline", "modifier")
-    of_line = ("notation", "total", "running", "success", "successes", "extra")
-    return {name: getattr(tag, name) for name in names} | {
-        "kind": tag.kind,
-        "source": tag.source,
-        "html": tag.html,
-        "value": _as_data(tag.value),
-        "draws": [{"text": text} for text in tag.draws],
-        "warnings": list(tag.warnings),
-        "scores": tag.scores and list(tag.scores),
-        "lines": [
-            {"faces": list(line.faces)} | {name: getattr(line, name) for name in of_line}
-            for line in tag.lines
-        ],
-        "forecasts": [
+    return TagJson.of(
+        tag,
+        draws=[{"text": text} for text in tag.draws],
+        forecasts=[
             vars(forecast) | {"chance": None if forecast.chance is None else str(forecast.chance)}
             for forecast in tag.forecasts
         ],
-        "original": tag.original and tag_json(tag.original),
-    }
-
-
-def _as_data(value: Value | None) -> object:
-    return list(map(_as_data, value)) if isinstance(value, tuple) else value
+        original=tag.original and tag_json(tag.original),
+    )

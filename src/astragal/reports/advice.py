@@ -1,9 +1,10 @@
 """Advice as JSON, and as a table for a terminal or a page."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from astragal.advice import Advice, Option, known_text
+from astragal.base.shapes import Described, FractionJson, Shape, ValueJson
 from astragal.display.charts.numbers import rounded
 from astragal.language.choices import spelt
 from astragal.language.nodes import Value
@@ -23,23 +24,35 @@ class Table(NamedTuple):
     rows: list[list[Cell]]
 
 
+class OptionJson(Shape):
+    name: str
+    mean: FractionJson
+    best: bool
+
+
+class AdviceJson(Shape):
+    known: Annotated[dict[str, ValueJson], Described("Each name in scope.")]
+    options: list[OptionJson]
+
+
+class ChoicesJson(Shape):
+    choices: Annotated[list[AdviceJson], Described("One for each thing the chooser could know.")]
+    exact: Annotated[bool, Described("False if endless dice were cut off.")] = True
+
+
 def advice_json(found: Sequence[Advice]) -> dict[str, object]:
     choices = [
-        {
-            "known": {name: _exact(value) for name, value in advice.known.items()},
-            "options": [
-                {
-                    "name": option.name,
-                    "mean": fraction(*option.mean.as_integer_ratio()),
-                    "best": option.best,
-                }
+        AdviceJson.of(
+            advice,
+            known={name: _exact(value) for name, value in advice.known.items()},
+            options=[
+                OptionJson.of(option, mean=fraction(*option.mean.as_integer_ratio()))
                 for option in advice.options
             ],
-        }
+        )
         for advice in found
     ]
-    is_exact = all(advice.is_exact for advice in found)
-    return {"choices": choices} if is_exact else {"choices": choices, "exact": False}
+    return ChoicesJson.of(found, choices=choices, exact=all(advice.is_exact for advice in found))
 
 
 def _exact(value: Value) -> object:

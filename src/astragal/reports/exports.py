@@ -1,51 +1,98 @@
 """Odds as JSON and CSV. Both come in pieces, since those of ``5000d6`` fill 200 MB."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import accumulate, islice
 from operator import sub
-from typing import Any
+from typing import Annotated
 
 from astragal.base.errors import DiceError
+from astragal.base.shapes import Described, FractionJson, NamesJson, Shape, ValueJson, WarningsJson
 from astragal.base.text import spreadsheet_text
 from astragal.display.histogram import View
+from astragal.language.nodes import Value
 from astragal.reports.contests import Contest
 from astragal.reports.lowest_terms import fraction, lowest_terms
 from astragal.reports.report import CONFIDENCE, Report
 
 _OUTCOMES_IN_A_PIECE = 100
 
-
 encode = json.JSONEncoder(default=lambda ratio: fraction(*ratio.as_integer_ratio())).encode
+
+
+class OutcomeJson(Shape):
+    value: ValueJson
+    probability: FractionJson
+
+
+class DistributionJson(Shape):
+    mean: FractionJson | None
+    stdev: float | None
+    outcomes: list[OutcomeJson]
+
+
+class MarginalJson(DistributionJson):
+    name: Annotated[str | None, Described("Of its result, if that has one.")] = None
+
+
+class OddsJson(DistributionJson):
+    notation: str
+    variables: dict[str, int]
+    cut_off: Annotated[
+        FractionJson, Described("A bound on the chance that an explosion or a loop was cut.")
+    ]
+    names: NamesJson = ()
+    warnings: WarningsJson = ()
+    marginals: Annotated[
+        Sequence[MarginalJson], Described("Of each result, if there are several.")
+    ] = ()
+
+
+def object_pieces(members: Mapping[str, object]) -> Iterator[str]:
+    """A member that is an iterator gives its own pieces, and is written after the others."""
+    long = {name: value for name, value in members.items() if isinstance(value, Iterator)}
+    short = {name: value for name, value in members.items() if name not in long}
+    yield encode(short).removesuffix("}")
+    for place, (name, pieces) in enumerate(long.items(), len(short)):
+        yield f'{", " if place else ""}"{name}": '
+        yield from pieces
+    yield "}"
+
+
+def array_pieces(items: Iterable[Iterable[str]]) -> Iterator[str]:
+    yield "["
+    for place, pieces in enumerate(items):
+        yield ", " if place else ""
+        yield from pieces
+    yield "]"
 
 
 def json_pieces(
     report: Report, view: View = "chance", contests: Sequence[Contest] = ()
 ) -> Iterator[str]:
-    """Joined, these are one JSON object on one line."""
-    fields: dict[str, object] = {
-        "notation": report.notation,
-        "variables": dict(report.variables),
-        "cut_off": report.distribution.cut_off,
-    }
-    if report.names:
-        fields["names"] = report.names
-    if report.warnings:
-        fields["warnings"] = report.warnings
+    """Joined, these are one JSON object on one line. Estimates and contests add to its shape."""
+    members = distribution_json(
+        OddsJson,
+        report,
+        view,
+        variables=dict(report.variables),
+        cut_off=report.distribution.cut_off,
+        names=tuple(report.names),
+        warnings=report.warnings,
+    )
     if report.rolls:
-        fields["estimate"] = {"rolls": report.rolls, "confidence": CONFIDENCE}
+        members["estimate"] = {"rolls": report.rolls, "confidence": CONFIDENCE}
     if own := [pair for pair in contests if report in (pair.first, pair.second)]:
-        fields["versus"] = [_versus(pair, report) for pair in own]
-    yield from open_object(fields, report, view)
+        members["versus"] = [_versus(pair, report) for pair in own]
     if len(report.parts) > 1:
-        for place, part in enumerate(report.parts):
-            yield ", " if place else ', "marginals": ['
-            yield from open_object({"name": part.names[0]} if part.names else {}, part, view)
-            yield "}"
-        yield "]"
-    yield "}"
+        marginals = (
+            distribution_json(MarginalJson, part, view, name=next(iter(part.names), None))
+            for part in report.parts
+        )
+        members["marginals"] = array_pieces(map(object_pieces, marginals))
+    return object_pieces(members)
 
 
 def _versus(contest: Contest, side: Report) -> dict[str, object]:
@@ -60,13 +107,22 @@ def _versus(contest: Contest, side: Report) -> dict[str, object]:
     }
 
 
-def open_object(fields: dict[str, object], report: Report, view: View) -> Iterator[str]:
-    """These fields and the report's outcomes, without the closing brace."""
-    fields["mean"] = report.distribution.mean if report.is_numeric else None
-    fields["stdev"] = report.distribution.stdev if report.is_numeric else None
-    if report.rolls:
-        fields["mean_error"] = report.mean_error
-    yield encode(fields).removesuffix("}") + ', "outcomes": ['
+def distribution_json(
+    shape: type[DistributionJson], report: Report, view: View, **given: object
+) -> dict[str, object]:
+    """Its members, for `object_pieces`, with the figures after what they are of."""
+    figures = {
+        "mean": report.distribution.mean if report.is_numeric else None,
+        "stdev": report.distribution.stdev if report.is_numeric else None,
+        "outcomes": _outcome_pieces(report, view),
+    }
+    unsorted = shape.of(report, **figures, **given)
+    members = dict(sorted(unsorted.items(), key=lambda member: member[0] in figures))
+    return members | {"mean_error": report.mean_error} if report.rolls else members
+
+
+def _outcome_pieces(report: Report, view: View) -> Iterator[str]:
+    """Each `OutcomeJson` is written by hand, since there may be millions."""
     reduced = lowest_terms(report.total)
 
     def chance(name: str, error_name: str, ways: int) -> str:
@@ -82,14 +138,11 @@ def open_object(fields: dict[str, object], report: Report, view: View) -> Iterat
         f"{chance(view, f'{view}_error', running) if is_cumulative else ''}}}"
         for value, ways, running in viewed_outcomes(report, view)
     )
-    separator = ""
-    while piece := ", ".join(islice(outcomes, _OUTCOMES_IN_A_PIECE)):
-        yield separator + piece
-        separator = ", "
-    yield "]"
+    batches = iter(lambda: ", ".join(islice(outcomes, _OUTCOMES_IN_A_PIECE)), "")
+    return array_pieces([batch] for batch in batches)
 
 
-def viewed_outcomes(report: Report, view: View) -> Iterator[tuple[Any, int, int]]:
+def viewed_outcomes(report: Report, view: View) -> Iterator[tuple[Value, int, int]]:
     """Each outcome with its own weight, and the weight that the view gives it."""
     weights = report.distribution.weights
     if view != "chance" and not report.is_numeric:  # text is written from the best
@@ -156,7 +209,7 @@ def chance_cells(report: Report) -> Callable[[int], Sequence[object]]:
     return lru_cache(256)(cells)
 
 
-def _cell(value: int | Fraction | str) -> object:
+def _cell(value: Value) -> object:
     if isinstance(value, str):
         return spreadsheet_text(value)
-    return value if isinstance(value, int) else float(value)
+    return float(value) if isinstance(value, Fraction) else value

@@ -2,11 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated
 
 from astragal.anydice import Output
+from astragal.base.shapes import Described, WarningsJson
 from astragal.base.text import spreadsheet_text
 from astragal.display.histogram import View
-from astragal.reports.exports import chance_cells, open_object, viewed_outcomes
+from astragal.reports.exports import (
+    DistributionJson,
+    chance_cells,
+    distribution_json,
+    object_pieces,
+    viewed_outcomes,
+)
 from astragal.reports.report import Report
 
 NO_OUTPUT = 'This program has no output. Add one, such as "output 2d6".'
@@ -40,13 +48,16 @@ def _statement(text: str) -> str:
     return line
 
 
+class OutputJson(DistributionJson):
+    name: str
+    tolerance: Annotated[float, Described("How far a chance may be out: 0 if they are exact.")]
+    warnings: WarningsJson = ()
+
+
 def json_pieces(report: Report, view: View = "chance") -> Iterator[str]:
     """Joined, these are one JSON object on one line."""
-    fields: dict[str, object] = {"name": report.notation, "tolerance": report.tolerance}
-    if report.warnings:
-        fields["warnings"] = report.warnings
-    yield from open_object(fields, report, view)
-    yield "}"
+    name, warnings = report.notation, report.warnings
+    return object_pieces(distribution_json(OutputJson, report, view, name=name, warnings=warnings))
 
 
 def csv_rows(reports: Sequence[Report], view: View = "chance") -> Iterator[list[object]]:

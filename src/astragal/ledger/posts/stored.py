@@ -8,13 +8,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from typing import Annotated
 
 from sqlalchemy import Executable, bindparam, select
 
 from astragal.base.arguments import whole_number
 from astragal.base.errors import DiceError
+from astragal.base.shapes import Described, SeatJson
 from astragal.base.text import shorten
-from astragal.forum.model import Post
+from astragal.forum.model import Post, PostJson
 from astragal.forum.scanning import Markup, scan
 from astragal.ledger import records
 from astragal.ledger.errors import NotFound
@@ -34,6 +36,18 @@ _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,99}")
 _OWN = select(entries).where(ours(entries), entries.c.post == bindparam("post"))
 _SAVES, _ROLLS = _OWN.where(entries.c.number.is_(None)), _OWN.where(entries.c.number.is_not(None))
 _ASIDES = select(revisions.c.asides).where(ours(revisions), revisions.c.post == bindparam("post"))
+
+
+class SavedPostJson(PostJson):
+    id: str
+    player: str
+    seat: SeatJson
+    time: str
+    revision: int
+    deleted: bool
+    by: Annotated[str | None, Described("The moderator or game master who made this revision.")]
+    character: str | None
+    to: list[str]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,12 +82,7 @@ class SavedPost(Post):
         Returns:
             The members of `Post.as_json`, and the attributes above.
         """
-        names = ("id", "player", "seat", "time", "revision", "deleted", "by", "character")
-        return (
-            super().as_json()
-            | {name: getattr(self, name) for name in names}
-            | {"to": list(self.to)}
-        )
+        return SavedPostJson.of(self, **super().as_json())
 
 
 class StoredPost:

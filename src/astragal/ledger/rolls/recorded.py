@@ -10,13 +10,15 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 from astragal.base.arguments import whole_number
 from astragal.base.errors import DiceError
+from astragal.base.shapes import Described, Shape, ValueJson
 from astragal.display.reading import spell
 from astragal.display.styles import Span, length, lines_of, paint
 from astragal.forum.lines import Line
+from astragal.forum.tags import DrawJson
 from astragal.language.nodes import Face, Value
 from astragal.ledger import records, sizes
 from astragal.ledger.people import People, Reader, seats_in
@@ -29,13 +31,10 @@ from astragal.ledger.rolls import readings
 from astragal.ledger.rolls.readings import Reading
 from astragal.ledger.storage.schema import entries
 from astragal.ledger.storage.sessions import Session, Stored
+from astragal.reports.rolls import DiceJson, SubtotalsJson
 from astragal.result import READING_LENGTH, Result, details_json, reading_spans, spell_result
 
 NOT_REBUILT = "Only the recorded dice and result are shown: their reading cannot be rebuilt here."
-_IN_JSON = (
-    *("number", "player", "ordinal", "time", "visibility", "withheld", "revealed", "voided"),
-    *("void_reason", "character", "for_player", "notation", "dialect", "label", "post", "nonce"),
-)
 _BEYOND = 2**62  # any roll's number, yet within what a database can hold
 
 
@@ -63,6 +62,39 @@ def load_rolls(
 def numbered_rolls(session: Session, numbers: Iterable[int], reader: Reader) -> list[RecordedRoll]:
     rows = session.among(entries, "number", numbers, kind="roll")
     return load_rolls(session, sorted(rows, key=lambda row: row["number"]), reader)
+
+
+class RecordedRollJson(Shape):
+    number: int
+    player: str
+    ordinal: Annotated[int, Described("Which of its player's rolls it is.")]
+    time: str
+    visibility: Visibility
+    withheld: Annotated[bool, Described("What is withheld, or does not apply, is null.")]
+    revealed: bool
+    voided: bool
+    void_reason: str | None
+    character: str | None
+    for_player: str | None
+    notation: str | None
+    dialect: str | None
+    label: str | None
+    post: str | None
+    nonce: str | None
+    to: list[str] | None
+    variables: dict[str, int] | None
+    value: ValueJson | None
+    faces: list[int | str] | None
+    names: list[str | None] | None
+    dice: DiceJson
+    subtotals: SubtotalsJson
+    sheet: Annotated[list[str] | None, Described("The saved rolls that it used.")]
+    table: str | None
+    deck: bool | None
+    draws: list[DrawJson] | None
+    error: Annotated[str | None, Described("Why it failed. A failed roll counts all the same.")]
+    warnings: Annotated[list[str], Described("Such as a name in `to` that nobody has.")]
+    text: str
 
 
 class RecordedRoll:
@@ -425,22 +457,20 @@ class RecordedRoll:
             What ``astragal campaign log --json`` prints. What is withheld is None.
         """
         is_draw, names = self.request.is_draw, self.shown_result.names if self.shown_result else ()
-        return {
-            **{name: getattr(self, name) for name in _IN_JSON},
-            "to": list(self.to) or None,
-            "variables": self.variables if self.body else None,
-            "value": json.loads(encode(self.value)),
-            "faces": json.loads(encode(self.faces)) if self.body else None,
-            "names": list(names) if any(names) else None,
+        return RecordedRollJson.of(
+            self,
+            to=self.to or None,
+            variables=self.variables if self.body else None,
+            value=json.loads(encode(self.value)),
+            faces=json.loads(encode(self.faces)) if self.body else None,
+            names=names if any(names) else None,
             **details_json(self.shown_result),
-            "sheet": list(self.sheet) or None,
-            "table": self.notation if is_draw else None,
-            "deck": self.dialect == "deck" if is_draw else None,
-            "draws": [{"text": text} for text in self.draws] if is_draw or self.draws else None,
-            "error": self.error,
-            "warnings": list(self.warnings),
-            "text": self.reading(),
-        }
+            sheet=self.sheet or None,
+            table=self.notation if is_draw else None,
+            deck=self.dialect == "deck" if is_draw else None,
+            draws=[{"text": text} for text in self.draws] if is_draw or self.draws else None,
+            text=self.reading(),
+        )
 
     def __str__(self) -> str:
         return self.captioned()

@@ -11,17 +11,26 @@ from pydantic import BaseModel, BeforeValidator, Field
 from astragal.base.errors import DiceError
 from astragal.base.stack import processor_time
 from astragal.forum import Post
+from astragal.forum.model import PostJson
 from astragal.forum.scanning import Markup
 from astragal.ledger import SavedPost
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.errors import Forbidden, NotFound, Stale
 from astragal.ledger.people import Reader
+from astragal.ledger.posts.stored import SavedPostJson
 from astragal.ledger.store import Holder
 from astragal.server import links
 from astragal.server.access import Caller, actor_for, reader_for
-from astragal.server.api import answers
 from astragal.server.api.bodies import Body, Character, Recorded, To
-from astragal.server.api.routing import SECONDS_FOR_A_PAGE, As, IfMatch, Limit, api_router, author
+from astragal.server.api.routing import (
+    SECONDS_FOR_A_PAGE,
+    As,
+    IfMatch,
+    Limit,
+    Next,
+    api_router,
+    author,
+)
 from astragal.server.metering import paced
 from astragal.server.refusals import Json
 from astragal.server.service import Service, Shared
@@ -57,7 +66,7 @@ class PostRequest(PostDraft):
     to: To = Field([])
 
 
-@router.put("/posts/{id}", response_model=answers.SavedPost)
+@router.put("/posts/{id}", response_model=SavedPostJson)
 def save_post(
     id: str, body: PostRequest, caller: Caller, if_match: IfMatch = None, by: As = None
 ) -> Response:
@@ -75,7 +84,7 @@ def save_post(
     return _answer(campaign, saved)
 
 
-@router.post("/posts/{id}/preview", response_model=answers.Preview)
+@router.post("/posts/{id}/preview", response_model=PostJson)
 async def preview_post(
     id: str, body: PostDraft, caller: Caller, service: Shared, by: As = None
 ) -> Response:
@@ -103,8 +112,8 @@ async def previewed(
 
 
 class Posts(BaseModel):
-    posts: list[answers.SavedPost]
-    next: answers.Next
+    posts: list[SavedPostJson]
+    next: Next
 
 
 @router.get("/posts", response_model=Posts)
@@ -128,7 +137,7 @@ def posts(
     return Json({"posts": page, "next": None})
 
 
-@router.get("/posts/{id}", response_model=answers.SavedPost)
+@router.get("/posts/{id}", response_model=SavedPostJson)
 def one_post(
     id: str,
     caller: Caller,
@@ -140,7 +149,7 @@ def one_post(
     return _answer(caller.campaign, found)
 
 
-@router.delete("/posts/{id}", response_model=answers.SavedPost)
+@router.delete("/posts/{id}", response_model=SavedPostJson)
 def delete_post(
     id: str,
     caller: Caller,

@@ -6,12 +6,12 @@ from fastapi import Request, Response
 from pydantic import BaseModel, Field, StrictInt
 
 from astragal.forum import preview_post
+from astragal.forum.model import PostJson
 from astragal.reports import exports, outputs
-from astragal.reports.advice import advice_json
-from astragal.result import result_json
+from astragal.reports.advice import ChoicesJson, advice_json
+from astragal.reports.rolls import RollJson, result_json
 from astragal.server import jobs
 from astragal.server.access import VISIT
-from astragal.server.api import answers
 from astragal.server.api.bodies import Body, Dice
 from astragal.server.api.posts import Draft
 from astragal.server.api.routing import api_router
@@ -51,7 +51,7 @@ class Notation(Dice):
         return self.notation, self.dialect, self.variables, jobs.sheet_of(self.game, self.sheet)
 
 
-@router.post("/api/v1/roll", response_model=answers.Roll, dependencies=[VISIT])
+@router.post("/api/v1/roll", response_model=RollJson, dependencies=[VISIT])
 def roll(body: Notation) -> Response:
     """Answers as `astragal roll --json` does."""
     return Json(result_json(jobs.rolled(*body.question())))
@@ -61,7 +61,7 @@ class OddsRequest(Notation):
     depth: StrictInt | None = Field(None, ge=0, description="The most dice that one die may add.")
 
 
-@router.post("/api/v1/odds", response_model=answers.Odds)
+@router.post("/api/v1/odds", response_model=exports.OddsJson)
 async def odds(body: OddsRequest, request: Request, service: Shared) -> Response:
     """Answers as `astragal odds --json` does."""
     return _as_json(await service.workers.run(address_of(request), _odds, body))
@@ -73,7 +73,7 @@ def _odds(body: OddsRequest) -> str:
     return "".join(exports.json_pieces(found))
 
 
-@router.post("/api/v1/advise", response_model=answers.Choices)
+@router.post("/api/v1/advise", response_model=ChoicesJson)
 async def advise(body: Notation, request: Request, service: Shared) -> Response:
     """Answers as `astragal advise --json` does."""
     return _as_json(await service.workers.run(address_of(request), _advice, body))
@@ -90,7 +90,11 @@ class AnyDiceRequest(Body):
     program: str = Field(examples=["output [highest 3 of 4d6]"])
 
 
-@router.post("/api/v1/anydice", response_model=answers.AnyDiceOutputs)
+class AnyDiceOutputs(BaseModel):
+    outputs: list[outputs.OutputJson]
+
+
+@router.post("/api/v1/anydice", response_model=AnyDiceOutputs)
 async def anydice(body: AnyDiceRequest, request: Request, service: Shared) -> Response:
     """Answers with a list of what `astragal anydice --json` prints."""
     return _as_json(await service.workers.run(address_of(request), _outputs, body.program))
@@ -99,10 +103,11 @@ async def anydice(body: AnyDiceRequest, request: Request, service: Shared) -> Re
 def _outputs(program: str) -> str:
     found = jobs.anydice_reports(program)
     jobs.check_size(found, "anydice")
-    return f'{{"outputs": [{", ".join("".join(outputs.json_pieces(each)) for each in found)}]}}'
+    listed = exports.array_pieces(map(outputs.json_pieces, found))
+    return "".join(exports.object_pieces({"outputs": listed}))
 
 
-@router.post("/api/v1/preview", response_model=answers.Preview)
+@router.post("/api/v1/preview", response_model=PostJson)
 async def preview(body: Draft, request: Request, service: Shared) -> Response:
     """Answers as `astragal post --preview --json` does."""
     return _as_json(await service.workers.run(address_of(request), _preview, body))

@@ -5,19 +5,20 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import BaseModel, Field, StrictBool, StrictInt
 
-from astragal import ledger
+from astragal.base.shapes import Described
 from astragal.base.stack import processor_time
+from astragal.ledger.rolls.recorded import RecordedRoll, RecordedRollJson
 from astragal.ledger.store import Holder
 from astragal.ledger.turn_orders import TurnOrder
 from astragal.server import links
 from astragal.server.access import Caller, reader_for
-from astragal.server.api.answers import Next, RecordedRoll
 from astragal.server.api.bodies import Body, Dice, Names, Recorded, RollOrDraw
 from astragal.server.api.routing import (
     SECONDS_FOR_A_PAGE,
     As,
     IdempotencyKey,
     Limit,
+    Next,
     api_router,
     author,
 )
@@ -26,7 +27,11 @@ from astragal.server.refusals import Json
 router = api_router()
 
 
-def _shown(caller: Holder, roll: ledger.RecordedRoll) -> dict[str, object]:
+class LinkedRoll(RecordedRollJson):
+    link: Annotated[str, Described("The path of the roll's receipt page, on this service.")]
+
+
+def _shown(caller: Holder, roll: RecordedRoll) -> dict[str, object]:
     return roll.as_json() | {"link": links.receipt(caller.campaign, roll.number)}
 
 
@@ -34,7 +39,7 @@ class RollRequest(Dice, RollOrDraw):
     pass
 
 
-@router.post("/rolls", response_model=RecordedRoll)
+@router.post("/rolls", response_model=LinkedRoll)
 def record_roll(
     body: RollRequest, caller: Caller, idempotency_key: IdempotencyKey = None, by: As = None
 ) -> Response:
@@ -50,7 +55,7 @@ class DrawRequest(RollOrDraw):
     deck: StrictBool = Field(False, description="Makes it a deck first, if a game master asks.")
 
 
-@router.post("/draws", response_model=RecordedRoll)
+@router.post("/draws", response_model=LinkedRoll)
 def draw(
     body: DrawRequest, caller: Caller, idempotency_key: IdempotencyKey = None, by: As = None
 ) -> Response:
@@ -71,7 +76,7 @@ class TurnOrderRequest(Recorded):
 
 
 class Turns(BaseModel):
-    rolls: list[RecordedRoll] = Field(description="In the order of their turns.")
+    rolls: list[LinkedRoll] = Field(description="In the order of their turns.")
 
 
 @router.post("/turn-orders", response_model=Turns)
@@ -85,7 +90,7 @@ def roll_turn_order(
 
 
 class Log(BaseModel):
-    rolls: list[RecordedRoll]
+    rolls: list[LinkedRoll]
     next: Next
 
 
@@ -107,13 +112,13 @@ def log(
     return Json({"rolls": page, "next": None})
 
 
-@router.get("/rolls/{number}", response_model=RecordedRoll)
+@router.get("/rolls/{number}", response_model=LinkedRoll)
 def one_roll(number: int, caller: Caller, reader: As = None) -> Response:
     """A roll that the reader may not see is `withheld`."""
     return Json(_shown(caller, caller.campaign.recorded(number, reader=reader_for(caller, reader))))
 
 
-@router.post("/rolls/{number}/reveal", response_model=RecordedRoll)
+@router.post("/rolls/{number}/reveal", response_model=LinkedRoll)
 def reveal(number: int, caller: Caller, by: As = None) -> Response:
     """Make a secret or private roll public."""
     return Json(_shown(caller, caller.campaign.reveal(number, by=reader_for(caller, by))))
@@ -123,7 +128,7 @@ class Void(Body):
     reason: str = ""
 
 
-@router.post("/rolls/{number}/void", response_model=RecordedRoll)
+@router.post("/rolls/{number}/void", response_model=LinkedRoll)
 def void(number: int, caller: Caller, body: Void | None = None, by: As = None) -> Response:
     """For a game master: mark a roll as not counting."""
     reason = body.reason if body else ""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.types import Send
 
 from astragal.base.errors import DiceError
@@ -22,6 +22,7 @@ As = Annotated[str | None, Query(alias="as", description="For a service: the pla
 IdempotencyKey = Annotated[str | None, Header(description="Makes a retry safe.")]
 IfMatch = Annotated[str | None, Header(description="The ETag of the version that this replaces.")]
 Limit = Annotated[int, Query(ge=1, le=200)]
+Next = Annotated[int | None, Field(description="The `after` of the next page; null on the last.")]
 JSON_LINES = "application/x-ndjson"
 SECONDS_FOR_A_PAGE = 0.2  # of processor time
 

@@ -6,13 +6,13 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 
+from astragal.base.shapes import SeatJson
 from astragal.ledger.errors import Forbidden
 from astragal.ledger.people import Role
 from astragal.ledger.store import Holder
 from astragal.ledger.text import checked_name
 from astragal.server import links
 from astragal.server.access import VISIT, Caller, GameMaster
-from astragal.server.api.answers import Seat
 from astragal.server.api.bodies import Body
 from astragal.server.api.routing import api_router
 from astragal.server.service import Shared
@@ -58,7 +58,7 @@ class Campaign(BaseModel):
     key: str = Field(description="The fingerprint of the key that signs its log.")
     rolls: int
     player: str
-    seat: Seat
+    seat: SeatJson
     role: Role
 
 
@@ -77,7 +77,7 @@ def about(caller: Caller) -> Campaign:
 
 class Member(BaseModel):
     player: str
-    seat: Seat
+    seat: SeatJson
     gm: bool
     rolls: int
     tokens: int
@@ -103,7 +103,7 @@ class Token(BaseModel):
     token: str
     url: str = Field(description="The invitation, for a browser.")
     player: str
-    seat: Seat
+    seat: SeatJson
     role: Role
     known: bool = Field(description="Whether it opens the seat of a name that was already known.")
     warnings: list[str] = Field(description="Such as that the seat's name is spelt otherwise.")

@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import Base64Bytes, BaseModel, Field, StrictBool
 
 from astragal.base.errors import DiceError
+from astragal.base.shapes import FractionJson
 from astragal.ledger.errors import Forbidden
 from astragal.ledger.tables import hands
 from astragal.server import jobs
 from astragal.server.access import Caller, actor_for, reader_for
-from astragal.server.api.answers import Fraction
 from astragal.server.api.bodies import FEW, Body, Names
 from astragal.server.api.routing import As, api_router
 from astragal.tables.collection import TableCollection
@@ -101,7 +101,7 @@ def load_tables(body: LoadRequest, caller: Caller, by: As = None) -> LoadedTable
 
 class Row(BaseModel):
     text: str
-    probability: Fraction
+    probability: FractionJson
     out: bool
 
 

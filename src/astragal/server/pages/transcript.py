@@ -6,14 +6,16 @@ from typing import Literal
 
 from fastapi import Request, Response
 from markupsafe import Markup
+from pydantic import BaseModel
 
 from astragal.forum import stylesheet
 from astragal.ledger import transcripts
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.people import Reader
+from astragal.ledger.posts.stored import SavedPostJson
+from astragal.ledger.rolls.recorded import RecordedRollJson
 from astragal.server import links
 from astragal.server.access import STREAM, Caller, reader_for
-from astragal.server.api.answers import Transcript
 from astragal.server.api.routing import As, api_router, streamed, text_of
 from astragal.server.pages.rendering import in_pieces
 from astragal.server.service import Shared
@@ -21,6 +23,21 @@ from astragal.server.service import Shared
 router = api_router()
 
 _STYLES = ("base.css", "rolls.css", "campaign.css")
+
+
+class Passage(BaseModel):
+    """It has one of these members. Its rolls have no links."""
+
+    post: SavedPostJson | None = None
+    roll: RecordedRollJson | None = None
+    notice: str | None = None
+
+
+class Transcript(BaseModel):
+    campaign: str
+    key: str
+    reader: str | None
+    items: list[Passage]
 
 
 @router.get(
