@@ -104,7 +104,7 @@ def test_a_deck_that_would_deal_wrongly_is_damage(ledger, moria, change, fault):
     moria.save_post("p", "[private=Ann][draw]2x Cards[/draw][/private]", player="Bo")
     moria.rename("Bo", "Bob")
     assert ledger.back_up(io.BytesIO()).damage == []
-    with ledger._database.writing() as connection:
+    with ledger.database.writing() as connection:
         connection.execute(text(change))
     assert fault in ledger.back_up(io.BytesIO()).faults
 

@@ -77,9 +77,9 @@ def test_a_changed_byte_is_found(source, tmp_path, table, column, old, fault):
     ids=lambda value: value[:60],
 )
 def test_a_changed_row_is_found(source, tmp_path, change, fault):
-    if source._database.is_sqlite:
+    if source.database.is_sqlite:
         change = change.replace("last_leaf || peaks", "zeroblob(length(peaks))")
-    with source._database.writing() as connection:
+    with source.database.writing() as connection:
         connection.execute(text(change))
     assert_both_say(source, fault, tmp_path)
 

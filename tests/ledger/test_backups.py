@@ -64,7 +64,7 @@ def backup_of(store):
 
 
 def rows_of(store):
-    with store._database.reading() as connection:
+    with store.database.reading() as connection:
         return {
             name: set(map(tuple, connection.execute(select(table))))
             for name, table in schema.metadata.tables.items()
@@ -308,7 +308,7 @@ def test_a_later_campaign_of_the_same_name_shares_nothing(opened, database_url):
     store.delete(old)
     assert first_roll(new := store.create("Moria")) != faces
     assert store.holder(token) is None
-    assert new.receipt_code(1) != old.receipt_code(1)
+    assert new.prover.receipt_code(1) != old.prover.receipt_code(1)
     assert not verify(new.export(), checkpoint=checkpoint).ok
     for act in lambda: first_roll(old), old.checkpoint, lambda: old.invite("Cy"):
         with pytest.raises(NotFound, match="deleted"):

@@ -16,7 +16,7 @@ def everything_seen(campaign, reader):
     rolls = [*store.log(reader=reader), *found]
     return json.dumps(
         [
-            [(roll.as_json(), roll.captioned()) for roll in rolls],
+            [(roll.as_json(), str(roll)) for roll in rolls],
             [stats.as_json() for stats in store.statistics(reader)],
             [*campaign.export(reader=reader), campaign.receipt(1, reader=reader)],
         ]

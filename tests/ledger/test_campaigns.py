@@ -200,7 +200,7 @@ def test_an_export_is_of_the_log_as_it_was_when_asked_for(moria):
 
 def test_only_a_tokens_hash_is_kept_and_revoking_ends_a_role(ledger, moria):
     def kept():
-        with ledger._database.reading() as connection:
+        with ledger.database.reading() as connection:
             return set(connection.execute(select(*schema.tokens.c["hash", "role"])))
 
     invited = [("Cy", "player"), ("Cy", "gm"), ("Forum", "service")]

@@ -12,7 +12,7 @@ from tests.servers import Server
 
 def spoil(ledger, table, column, old, new):
     """Change the first stored value that holds ``old``."""
-    with ledger._database.writing() as connection:
+    with ledger.database.writing() as connection:
         values = connection.scalars(text(f"SELECT {column} FROM astragal_{table}"))
         value = next(bytes(value) for value in values.all() if value and old in bytes(value))
         update = text(f"UPDATE astragal_{table} SET {column} = :new WHERE {column} = :old")
@@ -43,7 +43,7 @@ def test_a_body_that_sqlite_was_made_to_hold_as_text_is_read(tmp_path):
     with Ledger(tmp_path) as ledger:
         moria = ledger.create("moria")
         shown = [str(moria.roll("d20", player="Bo", label=label)) for label in ("Hide", "Seek")]
-        with ledger._database.writing() as connection:
+        with ledger.database.writing() as connection:
             connection.execute(text("UPDATE astragal_entries SET body = replace(body, 'Hi', 'Ri')"))
         assert "is damaged" in moria.recorded(1).error and str(moria.recorded(2)) == shown[1]
 

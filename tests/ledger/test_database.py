@@ -19,7 +19,7 @@ from tests.postgres import PGBOUNCER
 
 
 def test_the_migrations_make_the_schema(ledger):
-    with ledger._database.reading() as connection:
+    with ledger.database.reading() as connection:
         context = MigrationContext.configure(
             connection, opts={"version_table": schema.VERSION_TABLE}
         )
@@ -36,7 +36,7 @@ def test_the_migrations_make_the_schema(ledger):
 
 
 def test_a_later_database_is_refused_by_name(ledger, moria, tmp_path, database_url):
-    with ledger._database.writing() as connection:
+    with ledger.database.writing() as connection:
         connection.execute(text(f"UPDATE {schema.VERSION_TABLE} SET version_num = '99'"))
     refusal = r"ledger\S+ is from a later version: it has format 99, .* Upgrade Astragal"
     with Ledger(tmp_path / "home", url=database_url) as older:
@@ -90,7 +90,7 @@ def test_files_are_private_and_writes_durable(tmp_path):
             ledger.create("moria")
             files = [path for path in tmp_path.rglob("*") if path.is_file()]
             assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
-            with ledger._database.reading() as connection:
+            with ledger.database.reading() as connection:
                 assert connection.scalar(text("PRAGMA journal_mode")) == "wal"
                 assert connection.scalar(text("PRAGMA synchronous")) == 2
                 assert connection.scalar(text("PRAGMA fullfsync")) == 1
@@ -102,7 +102,7 @@ def is_on_disk(words, home):
 
 
 def erase(ledger):
-    with ledger._database.writing() as connection:
+    with ledger.database.writing() as connection:
         connection.execute(schema.revisions.update().values(source=None))
         database.mark_erasure(connection)
 
@@ -122,7 +122,7 @@ def test_erased_prose_goes_once_a_reader_lets_go_of_it(tmp_path, monkeypatch, re
         (moria := ledger.create("moria")).save_post("p", "rudeness", player="Bo")
         with ExitStack() as stack:
             if reader == "a backup":
-                stack.enter_context(other._database.snapshot())
+                stack.enter_context(other.database.snapshot())
             else:
                 shell = stack.enter_context(closing(sqlite3.connect(tmp_path / "ledger.db")))
                 shell.executescript("BEGIN; SELECT * FROM astragal_posts")
@@ -140,7 +140,7 @@ def test_no_process_writes_until_a_commit_and_its_checkpoint_are_over(tmp_path, 
     other = f"""
 from astragal.ledger import Ledger
 from astragal.ledger.storage import database
-database.PATIENCE = 0.05
+database.LOCK_TIMEOUT = 0.05
 Ledger({str(tmp_path)!r}).campaign("moria").roll("d6", player="Cy")"""
     attempts = []
 
@@ -151,7 +151,7 @@ Ledger({str(tmp_path)!r}).campaign("moria").roll("d6", player="Cy")"""
 
     with Ledger(tmp_path) as ledger:
         moria = ledger.create("moria")
-        dialect = ledger._database.engine.dialect
+        dialect = ledger.database.engine.dialect
         monkeypatch.setattr(dialect, "do_commit", commit_and_let_another_try)
         moria.roll("d6", player="Bo")
         assert b"database is locked" in attempts[0].stderr
@@ -193,7 +193,7 @@ def test_no_query_of_everyday_play_goes_through_the_whole_log(tmp_path):
     steps = []
     with Ledger(tmp_path) as ledger:
         moria = ledger.create("moria")
-        event.listen(ledger._database.engine, "checkout", count_steps)
+        event.listen(ledger.database.engine, "checkout", count_steps)
         early = steps_to_play("early")
         for number in range(3):
             moria.save_post(f"long{number}", "[dice]d6[/dice]" * 100, player="Cy")
@@ -223,7 +223,7 @@ def test_a_stuck_writer_holds_up_only_its_campaign_and_not_for_ever(
     database_url, tmp_path, monkeypatch
 ):
     for module in database, locking:
-        monkeypatch.setattr(module, "PATIENCE", 0.1)
+        monkeypatch.setattr(module, "LOCK_TIMEOUT", 0.1)
     with Ledger(tmp_path, url=database_url) as ledger, Ledger(tmp_path, url=database_url) as other:
         moria, shire = ledger.create("moria"), ledger.create("shire")
         with moria._appending():
@@ -270,7 +270,7 @@ def test_behind_pgbouncer_every_roll_is_made_and_no_setting_leaks(postgres, pool
 @pytest.mark.skipif(not PGBOUNCER.exists(), reason="needs Debian's pgbouncer package")
 def test_idle_servers_keep_none_of_pgbouncers_sessions(postgres, tmp_path):
     def read_together(ledger, together):
-        with ledger._database.reading():
+        with ledger.database.reading():
             together.wait(30)
 
     with ExitStack() as stack, ThreadPoolExecutor(2) as threads:
@@ -289,7 +289,7 @@ def test_a_url_may_turn_prepared_statements_off(postgres, tmp_path):
         with Ledger(tmp_path, url=url + threshold) as ledger:
             campaign = ledger.create(threshold)
             assert [campaign.roll("d1", player="Bo").number for _ in range(8)][-1] == 8
-            with ledger._database.reading() as connection:
+            with ledger.database.reading() as connection:
                 prepared = connection.scalar(text("SELECT count(*) FROM pg_prepared_statements"))
             assert bool(prepared) == prepares
     with pytest.raises(StorageError, match="prepare_threshold is a whole number or None"):

@@ -57,15 +57,15 @@ def test_an_earlier_roll_is_found_by_its_key_among_the_users_own_campaigns(ledge
 def test_only_one_of_several_servers_takes_a_post_to_tell(ledger, moria):
     moria.save_post("before", "Hello.", player="Cy")
     moria.discord.webhook.set(ADDRESS, "https://dice.test")
-    assert ledger.with_untold_posts() == []
+    assert ledger.with_unannounced_posts() == []
     for id, player in ("1", "Bo"), ("2", "Cy"), ("3", "Bo"), ("gone", "Di"):
         moria.save_post(id, "Hello.", player=player)
     moria.delete_post("gone", player="Di")
-    assert [campaign.name for campaign in ledger.with_untold_posts()] == [moria.name]
+    assert [campaign.name for campaign in ledger.with_unannounced_posts()] == [moria.name]
     with ThreadPoolExecutor(4) as pool:
-        taken = pool.map(lambda _: moria.discord.webhook.take_untold(), range(4))
+        taken = pool.map(lambda _: moria.discord.webhook.take_unannounced(), range(4))
     assert [authors for _, authors in filter(None, taken)] == [["Bo", "Cy", "Bo"]]
-    assert ledger.with_untold_posts() == []
+    assert ledger.with_unannounced_posts() == []
 
 
 def test_only_the_campaigns_own_new_public_posts_are_told(ledger, moria):
@@ -75,7 +75,9 @@ def test_only_the_campaigns_own_new_public_posts_are_told(ledger, moria):
     moria.save_post("private", "[roll]d6[/roll]", player="Bo", to=["Cy"])
     moria.save_post("forum", "On a private board.", player="Bo", keep_prose=False)
     moria.roll("d6", player="Bo")
-    assert ledger.with_untold_posts() == [] and moria.discord.webhook.take_untold() is None
+    assert (
+        ledger.with_unannounced_posts() == [] and moria.discord.webhook.take_unannounced() is None
+    )
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_it_gains_the_later_tables(campaign, shown, tmp_path):
         store.discord.join("2", holder.seat, holder.token)
         assert [store.discord.reader(user) for user in "23"] == [holder.reader, None]
         assert "Bo" in [stats.player for stats in store.statistics()]
-        ledger.check_health()
+        ledger.database.check_health()
 
 
 def test_it_shows_the_same_rolls_and_posts(campaign, shown):

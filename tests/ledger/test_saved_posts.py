@@ -216,7 +216,7 @@ def test_the_log_has_only_hashes_of_prose_so_a_host_can_erase_it(ledger, moria):
     hashes = [sha256(post.source.encode()).hexdigest() for post in saved]
     assert [body["source_hash"] for body in bodies] == hashes and "rude" not in "".join(lines)
     moria.erase_post("p")
-    with ledger._database.reading() as connection:
+    with ledger.database.reading() as connection:
         assert set(connection.scalars(select(schema.revisions.c.source))) == {None}
     assert faces(moria.post("p").removed[0]) == faces(saved[0].tags[0])
     assert verify(moria.export(), checkpoint=lines[0])

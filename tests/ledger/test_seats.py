@@ -148,7 +148,7 @@ def test_a_game_master_rolls_for_an_absent_player_with_their_sheet(game):
     game.set_sheet("stealth = 7d1", player="Ed")
     game.set_sheet("stealth = 2d1", player="Ann")
     roll = game.roll("stealth", player="Ann", for_player="ed")
-    assert (roll.value, roll.caption()) == (7, "#1 by Ann, for Ed, their 1st roll, from a sheet")
+    assert (roll.value, roll.caption) == (7, "#1 by Ann, for Ed, their 1st roll, from a sheet")
     game.roll("stealth", player="Ann", for_player="Ed", secret=True)
     assert [game.recorded(2, reader=name).withheld for name in ("Ed", "Bo")] == [False, True]
     with pytest.raises(Forbidden):
@@ -161,7 +161,7 @@ def test_a_game_masters_own_sheet_stays_hers(game):
     game.set_sheet("bless = d4")
     game.set_sheet("ac = 7719\nhit(n) = n >= ac\nbad = ac / (d1 - 1)", player="Ann")
     made = [game.roll(text, player="Ann") for text in ("hit(d20 + bless)", "bad", "bless")]
-    assert made[0].result.value == 0 and "hit(d20 + bless) = no" in made[0].captioned()
+    assert made[0].result.value == 0 and "hit(d20 + bless) = no" in made[0].wording.indented()
     assert made[2].request.sheet == ["bless = d4"]
     game.roll("hit(d20)", player="Ann", secret=True)
     made.append(game.reveal(4))

@@ -57,7 +57,7 @@ def test_the_reading_shows_what_a_saved_roll_stood_for(moria):
 
 def test_a_long_line_leaves_room_for_the_result(moria):
     moria.set_sheet(f"long(n) = if n then {'1 + ' * 400}d1 else 0", player="Bo")
-    reading = moria.roll("long(1)", player="Bo").reading(max_length=100)
+    reading = moria.roll("long(1)", player="Bo").wording.reading(max_length=100)
     assert len(reading) <= 100 and "= 401\nwhere long(n)" in reading
 
 

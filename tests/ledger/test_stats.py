@@ -103,6 +103,6 @@ def test_a_long_log_is_counted_rightly_without_being_read_again(ledger, moria, m
 
     assert rolls_read() == 530 - 512 and counts(moria, "Ann") == {"Bo": {6: 1060}}
     for loss in "UPDATE astragal_tallies SET digest = counts", "DELETE FROM astragal_tallies":
-        with ledger._database.writing() as connection:
+        with ledger.database.writing() as connection:
             connection.execute(text(loss))
         assert (rolls_read(), rolls_read()) == (530, 0)

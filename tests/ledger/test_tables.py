@@ -331,7 +331,7 @@ def test_no_card_is_dealt_twice_by_several_servers(moria, ledger_env, database_u
 
 def test_a_damaged_table_is_not_drawn_from_and_can_be_loaded_again(ledger, moria):
     load(moria)
-    with ledger._database.writing() as connection:
+    with ledger.database.writing() as connection:
         connection.execute(text("UPDATE astragal_entries SET body = NULL WHERE kind = 'tables'"))
     stored_tables._parsed.clear()
     with pytest.raises(StorageError, match='The table "Road" is damaged'):

@@ -102,7 +102,7 @@ def test_play_goes_on_and_cards_that_were_out_stay_out(store):
     out = {card for number in (11, 12) for card in moria.recorded(number).draws}
     deal = moria.draw("Cards", player="Bo", count=45)
     for shown in deal, moria.recorded(deal.number):
-        assert shown.reading().startswith("Cards (a deck with 7 cards out)")
+        assert shown.wording.reading().startswith("Cards (a deck with 7 cards out)")
     rest = deal.draws
     assert len(out) == 7 and len(out.union(rest)) == 52
     [named] = moria.recorded(15).draws

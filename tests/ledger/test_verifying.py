@@ -338,7 +338,7 @@ def test_a_breakdown_is_never_shown_with_a_result_later(tmp_path, monkeypatch):
     with Ledger(tmp_path, url=f"sqlite:///{tmp_path}/log.db") as ledger:
         campaign = ledger.create("moria")
         with monkeypatch.context() as patch:
-            patch.setattr(draws.Recording, "draw", lambda *_: [][0])
+            patch.setattr(draws.RecordingSource, "draw", lambda *_: [][0])
             campaign.roll("d20", player="Bo")
             campaign.save_post("p", "[dice]d20[/dice]", player="Bo")
         assert [roll.as_json()["value"] for roll in campaign.log()] == [None, None]

@@ -114,7 +114,7 @@ def test_a_token_is_stored_hashed_and_works_until_it_is_revoked(table):
     token = invited["token"]
     assert invited["url"].startswith(f"{table.url}/join#token={token}&key={table.moria.key}&")
     assert in_invitation(invited["url"]) == table.moria.checkpoint()
-    with table.ledger._database.reading() as connection:
+    with table.ledger.database.reading() as connection:
         assert sha256(token.encode()).digest() in connection.scalars(select(tokens.c.hash)).all()
     assert not any(token.encode() in file.read_bytes() for file in table.ledger.home.glob("*-wal"))
     with (

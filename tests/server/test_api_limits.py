@@ -217,7 +217,8 @@ def test_a_long_log_is_audited_seldom(monkeypatch):
 
     monkeypatch.setattr(audits, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setattr(audits, "processor_time", lambda: clock.worked)
-    campaign.is_as_signed, auditor, verdicts = is_as_signed, audits.Audits(), []
+    campaign.prover = SimpleNamespace(is_as_signed=is_as_signed)
+    auditor, verdicts = audits.Audits(), []
     for clock.now in 0, 49, 50, 99:
         verdicts.append(auditor.passes(campaign))
         campaign.is_whole = False

@@ -101,7 +101,7 @@ def test_a_draw_can_be_blind_as_a_roll_can(table):
 
 def test_a_game_masters_name_with_a_players_token_has_no_powers(table):
     ok(load(table))
-    with table.ledger._database.writing() as connection:  # as an earlier release could make it
+    with table.ledger.database.writing() as connection:  # as an earlier release could make it
         connection.execute(tokens.update().filter_by(role="gm").values(role="player"))
     as_player = {"Authorization": f"Bearer {table.tokens['Ann']}"}
     body = {"notation": "d6", "blind": True}

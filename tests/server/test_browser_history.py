@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from astragal.ledger.campaign import Campaign
 from astragal.ledger.errors import StorageError
 from astragal.ledger.proofs import checkpoints, merkle
+from astragal.ledger.prover import Prover
 from astragal.ledger.store import Ledger
 from astragal.server.app import create_app
 from tests.server.moves import (
@@ -205,6 +205,6 @@ def test_a_server_that_will_not_answer_is_not_called_checked(host, bo, monkeypat
     def refuse(*_):
         raise StorageError("No.")
 
-    monkeypatch.setattr(Campaign, "consistency", refuse)
+    monkeypatch.setattr(Prover, "consistency", refuse)
     reload(bo)
     expect(bo.locator("#history.unchecked")).to_contain_text("History not checked")

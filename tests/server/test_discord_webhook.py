@@ -83,7 +83,7 @@ def test_one_that_discord_no_longer_knows_is_not_used_again(chat, gm, moria, led
     assert "no longer works" in page and SECRET not in page
     assert "Discord was not told" in gm.get(f"{chat.server.url}{links.thread(moria)}").text
     post(gm, "2")
-    assert ledger.with_untold_posts() == []
+    assert ledger.with_unannounced_posts() == []
     assert gm.put("webhook", json={"url": ADDRESS}).json()["active"]
 
 
@@ -127,7 +127,7 @@ def test_what_discord_could_not_take_is_sent_again(tmp_path, monkeypatch):
             table.moria.save_post("1", "Hello.", player="Bo")
             told = [api.calls.get(timeout=30).body["content"] for _ in range(4)]
             eventually(lambda: webhook.get().problem is None)
-            assert table.ledger.with_untold_posts() == []
+            assert table.ledger.with_unannounced_posts() == []
     assert told[3] == told[0] and told[3].startswith("A new post in moria, by Bo.")
 
 

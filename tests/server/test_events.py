@@ -37,7 +37,7 @@ def test_idle_streams_make_no_queries_of_their_own(table):
         assert [next(live)[2] for live in streams] == [{"number": number}] * 30
     time.sleep(0.5)
     queries, started = [], time.monotonic()
-    engine = table.app.state.service.ledger._database.engine
+    engine = table.app.state.service.ledger.database.engine
     event.listen(engine, "checkout", lambda *_: queries.append(1))
     time.sleep(1.3)
     polls = (time.monotonic() - started) / (5 if table.kind == "postgresql" else 0.3)

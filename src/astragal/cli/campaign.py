@@ -139,7 +139,7 @@ def log(
         if as_json:
             echo_json(roll.as_json())
         else:
-            click.echo(roll.captioned())
+            click.echo(str(roll))
 
 
 def _cells(roll: RecordedRoll) -> list[object]:
@@ -259,7 +259,7 @@ def reveal(campaign: Campaign, number: int, by: str | None, as_json: bool) -> No
     Example: astragal campaign reveal moria 17 --as Bo
     """
     roll = campaign.reveal(number, by=by)
-    say(as_json, roll.as_json(), roll.captioned())
+    say(as_json, roll.as_json(), str(roll))
 
 
 @command.command()
@@ -274,7 +274,7 @@ def void(campaign: Campaign, number: int, by: str | None, reason: str, as_json: 
     Example: astragal campaign void moria 17 --reason 'wrong modifier'
     """
     roll = campaign.void(number, by=by, reason=reason)
-    say(as_json, roll.as_json(), roll.captioned())
+    say(as_json, roll.as_json(), str(roll))
 
 
 @command.command()

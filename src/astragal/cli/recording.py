@@ -37,11 +37,11 @@ roll_options = together(
 
 def show(recorded: RecordedRoll, style: str, length: int | None, as_json: bool) -> None:
     if as_json:
-        echo_json(recorded.as_json() | {"text": recorded.reading(style, length)})
+        echo_json(recorded.as_json() | {"text": recorded.wording.reading(style, length)})
     if recorded.error:
         raise DiceError(f"{recorded.error} It is recorded as roll #{recorded.number}, failed.")
     if not as_json:
-        click.echo(recorded.captioned(style, length))
+        click.echo(recorded.wording.indented(style, length))
 
 
 def ledger() -> Ledger:

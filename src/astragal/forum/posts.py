@@ -25,7 +25,7 @@ _NO_CAMPAIGN = "the post is in no campaign"
 _NO_ROLLS = ParsedTag(())
 
 
-class Request(NamedTuple):
+class TagRequest(NamedTuple):
     """A tag to roll. Only a ``[dice]`` is ``parsed``: the others need a sheet or a table."""
 
     written: Written
@@ -92,7 +92,7 @@ def forecast_post(text: str, legacy: bool, markup: Markup, sheet: Sheet | None) 
     from astragal.forum.preview import WORK, forecast, native_forecast
 
     pieces, warnings = _read_post(text, legacy, markup, sheet)
-    requests = [piece for piece in pieces if isinstance(piece, Request)]
+    requests = [piece for piece in pieces if isinstance(piece, TagRequest)]
     distinct = {
         (compiled.roll.times, compiled.roll.notation): compiled
         for request in requests
@@ -103,7 +103,7 @@ def forecast_post(text: str, legacy: bool, markup: Markup, sheet: Sheet | None) 
     known = {key: forecast(compiled, work) for key, compiled in distinct.items()}
     known_native = {body: native_forecast(body, sheet, work) for body in native}
 
-    def previewed(request: Request) -> Tag:
+    def previewed(request: TagRequest) -> Tag:
         written, _, parsed = request
         if written.kind == "dice":
             return with_forecasts(request, *(known[r.times, r.notation] for r, *_ in parsed.rolls))
@@ -120,14 +120,14 @@ def is_legacy(date: datetime.date | None) -> bool:
 
 def _read_post(
     text: str, legacy: bool, markup: Markup, sheet: Sheet | None
-) -> tuple[list[str | Tag | Request], list[str]]:
+) -> tuple[list[str | Tag | TagRequest], list[str]]:
     """The post's prose, requests and tags that roll nothing; and its warnings."""
     pieces, warnings = scan(text, checked_markup(markup))
     read = [one if isinstance(one, str) else _unrecorded(one, legacy, sheet) for one in pieces]
     return read, warnings
 
 
-def _unrecorded(written: Written, legacy: bool, sheet: Sheet | None) -> Tag | Request:
+def _unrecorded(written: Written, legacy: bool, sheet: Sheet | None) -> Tag | TagRequest:
     """Read a tag outside any campaign, where no stamp or table can be looked up."""
     if written.quoted:
         return quoted(written)
@@ -146,7 +146,7 @@ def _unrecorded(written: Written, legacy: bool, sheet: Sheet | None) -> Tag | Re
     return request
 
 
-def read_tag(written: Written, legacy: bool) -> Request | Tag:
+def read_tag(written: Written, legacy: bool) -> TagRequest | Tag:
     title, kind = None, written.kind
     try:
         if written.text.count("]") == 1:
@@ -154,8 +154,8 @@ def read_tag(written: Written, legacy: bool) -> Request | Tag:
             raise NotationError(f"The opening tag lacks its ], as in {example}.")
         title = read_title(written.head, kind, legacy and kind == "dice")
         if kind == "dice":
-            return Request(written, title, parse_tag(written.body, legacy))
-        return Request(written, title)
+            return TagRequest(written, title, parse_tag(written.body, legacy))
+        return TagRequest(written, title)
     except DiceError as error:
         return refused(written, title, one_line(error))
 
@@ -188,7 +188,7 @@ def refused(written: Written, title: str | None, why: str) -> Tag:
     return Tag(source=written.text, kind=written.kind, status="invalid", title=title, error=why)
 
 
-def without_result(request: Request, why: str) -> AnnotatedTag:
+def without_result(request: TagRequest, why: str) -> AnnotatedTag:
     written, title, _ = request
     error = f"{shorten(written.body, 200)}: {why}"
     return AnnotatedTag(
@@ -197,7 +197,7 @@ def without_result(request: Request, why: str) -> AnnotatedTag:
 
 
 def rolled(
-    request: Request, source: Source, sheet: Sheet | None = None, limits: Limits | None = None
+    request: TagRequest, source: Source, sheet: Sheet | None = None, limits: Limits | None = None
 ) -> AnnotatedTag:
     """A ``[dice]`` or a ``[roll]``. Only the latter takes a sheet and limits."""
     if request.written.kind == "dice":
@@ -215,7 +215,9 @@ def rolled(
     return tag
 
 
-def with_lines(request: Request, lines: tuple[Line, ...], error: DiceError | None) -> AnnotatedTag:
+def with_lines(
+    request: TagRequest, lines: tuple[Line, ...], error: DiceError | None
+) -> AnnotatedTag:
     tag, inline = _unrolled(request), request.parsed.inline
     tag.lines = lines
     if error:
@@ -226,12 +228,12 @@ def with_lines(request: Request, lines: tuple[Line, ...], error: DiceError | Non
     return tag
 
 
-def with_forecasts(request: Request, *forecasts: Forecast) -> AnnotatedTag:
+def with_forecasts(request: TagRequest, *forecasts: Forecast) -> AnnotatedTag:
     (tag := _unrolled(request)).forecasts = forecasts
     return tag
 
 
-def _unrolled(request: Request) -> AnnotatedTag:
+def _unrolled(request: TagRequest) -> AnnotatedTag:
     written, title, parsed = request
     return AnnotatedTag(
         source=written.text,
@@ -244,12 +246,12 @@ def _unrolled(request: Request) -> AnnotatedTag:
 
 
 def _post(
-    pieces: list[str | Tag | Request],
+    pieces: list[str | Tag | TagRequest],
     warnings: list[str],
     markup: Markup,
-    answer: Callable[[Request], Tag],
+    answer: Callable[[TagRequest], Tag],
 ) -> Post:
-    answered = tuple(answer(piece) if isinstance(piece, Request) else piece for piece in pieces)
+    answered = tuple(answer(piece) if isinstance(piece, TagRequest) else piece for piece in pieces)
     return Post(pieces=answered, warnings=tuple(warnings), markup=markup)
 
 

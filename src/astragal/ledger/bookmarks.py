@@ -10,19 +10,19 @@ from astragal.ledger.posts.stored import StoredPost
 from astragal.ledger.storage.schema import pins, read_marks
 from astragal.ledger.storage.sessions import Session, Sessions
 
-MOST_COUNTED = 1000
+_MOST_COUNTED = 1000
 
 
 class ReadMark(NamedTuple):
     position: int
     unread: int
-    """Up to `MOST_COUNTED`."""
+    """Up to `_MOST_COUNTED`."""
     first_unread: int | None
     """Its position."""
 
 
-def is_news(item: Item, reader: Reader) -> bool:
-    """Whether it is unread until the reader's mark has passed it."""
+def _is_news(item: Item, reader: Reader) -> bool:
+    """Only other players' posts and rolls count as unread."""
     return item.stands_alone and item.author not in (None, reader.seat)
 
 
@@ -33,8 +33,8 @@ class Bookmarks:
     def read_mark(self, reader: Reader) -> ReadMark:
         with self._sessions.reading() as session:
             position = _position(session, reader)
-        news = (item for item in self._feed.following(reader, position) if is_news(item, reader))
-        unread = list(islice(news, MOST_COUNTED))
+        news = (item for item in self._feed.following(reader, position) if _is_news(item, reader))
+        unread = list(islice(news, _MOST_COUNTED))
         return ReadMark(position, len(unread), unread[0].position if unread else None)
 
     def mark_read(self, reader: Reader, position: int) -> None:
@@ -55,8 +55,7 @@ class Bookmarks:
 
     def pin(self, post_id: str | None, by: Reader) -> None:
         """It takes the place of any other. With None, no post is pinned."""
-        if not by.gm:
-            raise Forbidden("Only a game master pins a post.")
+        by.require_gm("pins a post")
         with self._sessions.writing() as session:
             session.delete(pins)
             if post_id is not None:

@@ -1,43 +1,44 @@
-"""All that can be done in one campaign, for programs, the commands and the server alike."""
+"""All that can be done in one campaign, for programs, the commands and the server alike.
+
+A method here finds out who is asking and opens a session. The module that it calls has the rules.
+"""
 
 import contextlib
 import datetime
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from astragal.base.arguments import whole_number
 from astragal.base.errors import DiceError
 from astragal.base.text import shorten
 from astragal.forum.model import Post
 from astragal.forum.scanning import Markup
 from astragal.language.dialects import Dialect
-from astragal.ledger import exports, quick_rolls, seats, sheets
+from astragal.ledger import quick_rolls, roll_changes, seats, sheets, tallies
 from astragal.ledger.bookmarks import Bookmarks
 from astragal.ledger.discord import DiscordBindings
-from astragal.ledger.errors import Conflict, Forbidden, NotFound, StorageError
 from astragal.ledger.feed import Feed
 from astragal.ledger.keys import KeyFiles
 from astragal.ledger.log import Log
 from astragal.ledger.people import HOST, PUBLIC, Member, People, Reader, Role
 from astragal.ledger.posts import revisions
-from astragal.ledger.posts.revisions import Draft, Revision
+from astragal.ledger.posts.previews import Previews
+from astragal.ledger.posts.revisions import Draft
 from astragal.ledger.posts.stored import SavedPost, StoredPost
 from astragal.ledger.proofs import checkpoints
-from astragal.ledger.proofs.encoding import keyed_hash
+from astragal.ledger.prover import Prover
 from astragal.ledger.recording import not_a_deck
-from astragal.ledger.rolls.recorded import RecordedRoll, load_rolls, storable
+from astragal.ledger.rolls.loading import ROLLS, one_roll, storable
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.sheets import SHARED, Sheets
-from astragal.ledger.storage.schema import entries
-from astragal.ledger.storage.sessions import Session, Sessions, Stored
+from astragal.ledger.storage.sessions import Sessions, Stored
 from astragal.ledger.tables import hands, listing
 from astragal.ledger.tables.changes import Loaded, TableChanges, rotate
 from astragal.ledger.tables.hands import Card
 from astragal.ledger.tables.listing import RowInfo, TableInfo
 from astragal.ledger.tables.loading import logged_tables
 from astragal.ledger.tables.lookup import find as find_table
-from astragal.ledger.tallies import SAVED_EVERY, Tally
 from astragal.ledger.text import (
     SEAT_ID,
     ascii_word,
@@ -57,17 +58,6 @@ if TYPE_CHECKING:
 Who: TypeAlias = str | Reader | None
 """A player's name or seat id, or the reader that a token stands for, or None for the public."""
 
-_TELLS_ITS_MESSAGE = (
-    "An earlier version recorded this roll with a hash from which its message could be guessed, "
-    "so it cannot be revealed. Its readers can tell the others what it came to."
-)
-
-
-class Consistency(NamedTuple):
-    checkpoint: str
-    proof: list[bytes] | None
-    """None if the log is now shorter than the earlier checkpoint."""
-
 
 class Campaign:
     """A log of rolls and posts that only grows. A `Ledger` gives it.
@@ -81,11 +71,8 @@ class Campaign:
         key: The fingerprint of the key that signs its log.
     """
 
-    def __init__(
-        self, row: Stored, sessions: Sessions, key_files: KeyFiles, size_limit: bool
-    ) -> None:
-        self._row, self._sessions = row, sessions
-        self._key_files, self._size_limit = key_files, size_limit
+    def __init__(self, row: Stored, sessions: Sessions, key_files: KeyFiles) -> None:
+        self._sessions = sessions
         self._is_upgraded: bool = row["is_upgraded"]
         self.id: str = row["id"]
         self.name: str = row["name"]
@@ -93,9 +80,11 @@ class Campaign:
         self.size: int = row["size"]
         self.public_key: bytes = row["public_key"]
         self.key = checkpoints.fingerprint(self.public_key)
-        self.feed = Feed(sessions, size_limit)
+        self.feed = Feed(sessions)
         self.bookmarks = Bookmarks(sessions, self.feed)
         self.discord = DiscordBindings(sessions)
+        self.previews = Previews(sessions)
+        self.prover = Prover(row, sessions, key_files)
 
     def __repr__(self) -> str:
         return f"<Campaign {self.name!r}>"
@@ -103,23 +92,21 @@ class Campaign:
     @contextlib.contextmanager
     def _appending(self) -> Iterator[Log]:
         self.upgrade()
-        master = self._key_files.of(self._row).master
+        master = self.prover.keys().master
         with self._sessions.writing() as session, Log(session, master) as log:
             yield log
-        if log.rolls // SAVED_EVERY > session.locked_row["rolls"] // SAVED_EVERY:
-            with contextlib.suppress(StorageError):  # the roll is stored, and must be answered
-                Tally(self._sessions).catch_up(most=8 * SAVED_EVERY)  # an upgraded log has more
+        tallies.keep_up(self._sessions, session.locked_row["rolls"], log.rolls)
 
     def upgrade(self) -> None:
         if not self._is_upgraded:
-            master = self._key_files.of(self._row).master
+            master = self.prover.keys().master
             with self._sessions.writing() as session, Log(session, master) as log:
                 if not session.locked_row["is_upgraded"]:
                     upgrade(log)
             self._is_upgraded, self.size = True, log.size
 
     def reader(self, who: Who, otherwise: Reader = PUBLIC) -> Reader:
-        """Someone who has yet to take part sees what the public sees."""
+        """Whoever has that name or seat. An unknown name sees what the public sees."""
         if who is None or isinstance(who, Reader):
             return who or otherwise
         with self._sessions.reading() as session:
@@ -127,7 +114,7 @@ class Campaign:
         return seat.reader if seat else PUBLIC
 
     def actor(self, who: str | Reader) -> Reader:
-        """As `reader`, but someone who has yet to take part keeps their name."""
+        """As `reader`, but an unknown name is kept, so that it can join by acting."""
         if isinstance(who, Reader):
             return who
         with self._sessions.reading() as session:
@@ -136,9 +123,7 @@ class Campaign:
         return seat.reader if seat else Reader(checked_name(who))
 
     def _game_master(self, who: Who, action: str) -> Reader:
-        if not (reader := self.reader(who, HOST)).gm:
-            raise Forbidden(f"Only a game master {action}.")
-        return reader
+        return self.reader(who, HOST).require_gm(action)
 
     # Rolls
 
@@ -183,21 +168,15 @@ class Campaign:
         asked = quick_rolls.RollOptions(
             player, label, character, for_player, secret, blind, to, nonce, idempotency_key
         )
-        recording = quick_rolls.NewRoll(notation, dialect, variables, asked, self._size_limit)
+        recording = quick_rolls.NewRoll(notation, dialect, variables, asked)
         recording.check(self._sessions)
         with self._appending() as log:
             return recording.record(log)
 
     def roll_turn_order(self, asked: TurnOrder, *, by: Reader) -> list[RecordedRoll]:
-        self._game_master(by, "rolls a turn order")
         with self._appending() as log:
-            first = asked.record(log, by, self._size_limit)
+            first = asked.record(log, by)
         return self.feed.turn_order(first, by._replace(gm=False))
-
-    def _roll(self, session: Session, number: int, reader: Reader) -> RecordedRoll:
-        if not (rows := session.all(entries, kind="roll", number=storable(number))):
-            raise NotFound(f'The campaign "{self.name}" has no roll #{shorten(str(number))}.')
-        return load_rolls(session, rows, reader, self._size_limit)[0]
 
     def recorded(self, number: int, *, reader: Who = None) -> RecordedRoll:
         """Look a roll up.
@@ -214,7 +193,7 @@ class Campaign:
         """
         reader = self.reader(reader)
         with self._sessions.reading() as session:
-            return self._roll(session, number, reader)
+            return one_roll(session, number, reader)
 
     def log(
         self, *, reader: Who = None, player: str | None = None, after: int = 0
@@ -232,11 +211,11 @@ class Campaign:
         Raises:
             NotFound: There is no such ``player``.
         """
-        reader, wanted = self.reader(reader), [entries.c.kind == "roll"]
+        reader, query = self.reader(reader), ROLLS
         if player is not None:
             with self._sessions.reading() as session:
-                wanted.append(entries.c.seat == People(session).known(player).id)
-        pages = self._sessions.pages("number", storable(after), *wanted)
+                query = query.filter_by(seat=People(session).known(player).id)
+        pages = self._sessions.pages(query, "number", storable(after))
         return (roll for rows in pages for roll in self.feed.rolls(rows, reader))
 
     def reveal(self, number: int, *, by: Who = None) -> RecordedRoll:
@@ -255,17 +234,7 @@ class Campaign:
         """
         by = self.reader(by, HOST)
         with self._appending() as log:
-            roll = self._roll(log.session, number, by)
-            if roll.visibility == "blind" and not by.gm:
-                raise Forbidden("Only a game master reveals a blind roll.")
-            holders = [card["holder"] for card in hands.dealt_by(log.session, roll)]
-            if roll.withheld or not (by.gm or by.seat in (roll.seat, *holders)):
-                raise Forbidden("Only its player, or a game master who can see it, reveals a roll.")
-            if not PUBLIC.sees(roll.row):
-                if roll.request.post_hash:
-                    raise Conflict(_TELLS_ITS_MESSAGE)
-                log.remark(roll.row, "reveal", {"player": by.player}, revealed=True)
-                hands.show_deal(log, roll, by)
+            roll_changes.reveal(log, number, by)
         return self.recorded(number)
 
     def void(self, number: int, *, by: Who = None, reason: str = "") -> RecordedRoll:
@@ -284,11 +253,8 @@ class Campaign:
             Forbidden: They are not a game master.
         """
         by = self._game_master(by, "voids a roll")
-        reason = checked_line(reason, "A reason", 200)
         with self._appending() as log:
-            if not (roll := self._roll(log.session, number, by)).voided:
-                fields = {"player": by.player, "reason": reason}
-                log.remark(roll.row, "void", fields, voided=True, void_reason=reason)
+            roll_changes.void(log, number, by, reason)
         return self.recorded(number, reader=by)
 
     def rotate(self, *, reason: str = "") -> None:
@@ -303,11 +269,7 @@ class Campaign:
     def statistics(self, reader: Who = None) -> "list[PlayerStats]":
         from astragal.ledger.stats import statistics  # which loads FLINT
 
-        (tally := Tally(self._sessions)).catch_up()
-        faces = tally.seen_by(self.reader(reader))
-        with self._sessions.reading() as session:
-            names = People(session).names(faces)
-        return statistics({names.get(seat, seat): dice for seat, dice in faces.items()})
+        return statistics(tallies.faces_seen_by(self._sessions, self.reader(reader)))
 
     # Sheets. With no player, it is the shared one.
 
@@ -324,7 +286,7 @@ class Campaign:
         Raises:
             Forbidden: It is another player's.
         """
-        owner = self._sheet_owner(player, self.reader(by, HOST))
+        owner = self._sheet_owner(player, by)
         with self._sessions.reading() as session:
             return "" if owner is None else Sheets(session).text(owner)
 
@@ -354,23 +316,18 @@ class Campaign:
             Conflict: The sheet is no longer ``expected``. Read it and try again.
             DiceError: A line is wrong. The old sheet stays.
         """
-        if not (by := self.reader(by, HOST)).gm and player is None:
-            raise Forbidden("Only a game master sets the shared sheet.")
+        if player is None:
+            self._game_master(by, "sets the shared sheet")
         self._sheet_owner(player, by)
         text = self.check_sheet(text, player=player)
         with self._appending() as log:
             owner = SHARED if player is None else log.people.enrol(player).id
             Sheets(log.session).save(owner, text, expected)
 
-    def _sheet_owner(self, player: str | None, by: Reader) -> str | None:
-        """None for someone who has yet to take part."""
-        if player is None:
-            return SHARED
-        owner = self.actor(player)
-        is_theirs = owner.seat == by.seat and (owner.seat or owner.player == by.player)
-        if not (by.gm or is_theirs):
-            raise Forbidden("A player's sheet is for that player and the game masters.")
-        return owner.seat
+    def _sheet_owner(self, player: str | None, by: Who) -> str | None:
+        return sheets.owner_of(
+            None if player is None else self.actor(player), self.reader(by, HOST)
+        )
 
     # Tables and decks
 
@@ -603,7 +560,7 @@ class Campaign:
         nonce: str = "",
         keep_prose: bool = True,
     ) -> Draft:
-        """The caller answers for a ``moderator`` being one."""
+        """The caller must have checked that the ``moderator`` is one."""
         if not isinstance(date, datetime.date | None):
             raise DiceError(f"A post's date must be a datetime.date, not {shorten(repr(date))}.")
         author = PUBLIC if player is None else self.actor(player)
@@ -663,9 +620,9 @@ class Campaign:
         with self._appending() as log:
             post, seat = StoredPost(log.session, id), log.people.enrol(draft.author)
             draft = draft._replace(author=draft.author._replace(player=seat.name, seat=seat.id))
-            stamped = revisions.save(log, post, draft, to, revision, self._size_limit)
+            stamped = revisions.save(log, post, draft, to, revision)
         # A forum shows this to everyone, so it must not hold what only its author sees.
-        editor = draft.author if post.is_a_forums else draft.editor
+        editor = draft.author if post.is_kept_by_forum else draft.editor
         reader = editor._replace(gm=False) if post.row["readers"] else PUBLIC
         with self._sessions.reading() as post.session:  # this revision, even if another follows
             shown = post.shown_to(reader, stamped)
@@ -695,7 +652,7 @@ class Campaign:
         with self._appending() as log:
             post = StoredPost(log.session, id)
             revisions.delete(log, post, by, revision, moderator)
-        reader = self.reader(post.row["seat"]) if moderator and post.is_a_forums else by
+        reader = self.reader(post.row["seat"]) if moderator and post.is_kept_by_forum else by
         with self._sessions.reading() as post.session:
             return post.shown_to(reader._replace(gm=False) if post.row["readers"] else PUBLIC)
 
@@ -779,23 +736,7 @@ class Campaign:
         """
         id = secrets.token_hex(16) if id is None else id
         draft = self.draft(source, player, date, markup, moderator, keep_prose=keep_prose)
-        with self._revising(id, draft) as revision:
-            return revision.previewed(revision.forecaster()())
-
-    def forecaster(self, id: str, draft: Draft) -> Callable[[], Post]:
-        """The first half of `preview_post`. What it gives can be called in another process."""
-        with self._revising(id, draft) as revision:
-            return revision.forecaster()
-
-    def previewed(self, id: str, draft: Draft, forecast: Post) -> Post:
-        with self._revising(id, draft._replace(markup=forecast.markup)) as revision:
-            return revision.previewed(forecast)
-
-    @contextlib.contextmanager
-    def _revising(self, id: str, draft: Draft) -> Iterator[Revision]:
-        with self._sessions.reading() as session:
-            revisions.check_editor(post := StoredPost(session, id), draft)
-            yield Revision(post, draft, People(session), self._size_limit)
+        return self.previews.previewed(id, draft, self.previews.forecaster(id, draft)())
 
     def author_of(self, id: str) -> str | None:
         """Find who wrote a post, even a private one.
@@ -811,31 +752,13 @@ class Campaign:
 
     # Proofs
 
-    def check_keys(self) -> None:
-        """Raise a `StorageError` unless the key files are whole, and are this campaign's."""
-        self._key_files.of(self._row)
-
     def checkpoint(self) -> str:
         """Sign the state of the log.
 
         Returns:
             Five lines, with which `verify` holds later exports to the same history.
         """
-        return self.consistency(0).checkpoint
-
-    def consistency(self, earlier: int) -> Consistency:
-        """The latest checkpoint, and the proof that it extends the one of that many entries."""
-        earlier = whole_number(earlier, "A checkpoint's size")
-        with self._sessions.reading() as session:
-            head, proof = exports.head(session), None
-            if 0 < earlier <= head.size:
-                proof = exports.consistency(session, earlier, head.size)
-        return Consistency(head.signed(self._key_files.of(self._row).signing), proof)
-
-    def is_as_signed(self) -> bool:
-        """False if an entry was changed or taken out, and the checkpoint left as it was."""
-        with self._sessions.reading() as session:
-            return exports.leads_to_head(session)
+        return self.prover.consistency(0).checkpoint
 
     def export(self, *, reader: Who = None) -> Iterator[str]:
         """Prove the whole log, as it is now.
@@ -846,7 +769,7 @@ class Campaign:
         Returns:
             The lines of a file for `verify`, each with its line end.
         """
-        return exports.export(self._sessions, self._key_files.of(self._row), self.reader(reader))
+        return self.prover.export(self.reader(reader))
 
     def receipt(self, number: int, *, reader: Who = None) -> str:
         """Prove one roll.
@@ -861,14 +784,7 @@ class Campaign:
         Raises:
             NotFound: There is no such roll.
         """
-        reader, keys = self.reader(reader), self._key_files.of(self._row)
-        with self._sessions.reading() as session:
-            return exports.receipt(session, keys, self._roll(session, number, reader), reader)
-
-    def receipt_code(self, number: int) -> str:
-        """The part of a receipt's address that cannot be guessed."""
-        master = self._key_files.master_of(self._row)
-        return keyed_hash(master, "astragal/1 link", self.id, number).hex()[:20]
+        return self.prover.receipt(number, self.reader(reader))
 
     # People
 

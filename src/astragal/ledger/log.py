@@ -12,7 +12,7 @@ from astragal.ledger.proofs.encoding import Fields, encode
 from astragal.ledger.proofs.outcomes import Outcome
 from astragal.ledger.proofs.requests import ALGORITHM, Request
 from astragal.ledger.storage.schema import campaigns, entries
-from astragal.ledger.storage.sessions import Session, Stored
+from astragal.ledger.storage.sessions import Session
 
 _NOTHING = dict.fromkeys(entries.c.keys()) | {"revealed": False, "voided": False}
 
@@ -22,7 +22,7 @@ def now() -> str:
 
 
 class Owners(NamedTuple):
-    """Whose a roll is, and what else is kept with it that is no part of its request."""
+    """What is stored with a roll besides its request: the seats that it concerns, and so on."""
 
     seat: Seat
     readers: Sequence[Seat] = ()
@@ -111,11 +111,6 @@ class Log:
             post=request.post or None,
             idempotency_key=owners.idempotency_key,
         )
-
-    def remark(self, roll: Stored, kind: str, fields: Fields, **columns: object) -> None:
-        """Log a reveal or a void, and note it in the roll's columns."""
-        self.append(kind, {"roll": roll["number"], **fields}, number=roll["number"])
-        self.session.update(entries, {"position": roll["position"]}, **columns)
 
     @property
     def _dice_key(self) -> vrf.PrivateKey:

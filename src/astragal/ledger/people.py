@@ -14,7 +14,7 @@ from sqlalchemy import bindparam, exists, or_, select
 
 from astragal.base.errors import DiceError
 from astragal.base.text import shorten
-from astragal.ledger.errors import NotFound
+from astragal.ledger.errors import Forbidden, NotFound
 from astragal.ledger.storage.schema import players, posts, sheets, tokens
 from astragal.ledger.storage.sessions import Session, Stored, ours
 from astragal.ledger.text import SEAT_ID, as_text, checked_name, folded_name
@@ -39,31 +39,40 @@ _TAKES_PART = select(players.c.seat).where(
 
 
 class Reader(NamedTuple):
-    """Someone who has yet to take part has a name, but no ``seat``."""
+    """Whoever is looking or acting. A newcomer has a name, but no ``seat`` yet."""
 
     player: str | None = None
     gm: bool = False
     seat: str | None = None
     role: Role | None = None
-    """Of their token. None if they are who they are on the host's word."""
+    """That of their token. None if a command or a program named them, with no token."""
     since: int = 0
     """Their token opens nothing private from before this position in the log."""
 
+    def may_read(
+        self, visibility: str | None, owner: str | None, readers: str | None, position: int
+    ) -> bool:
+        """The one rule for all that is hidden. ``position`` says when in the log it was written."""
+        if visibility in (None, "public") or (self.gm and visibility in ("secret", "blind")):
+            return True
+        if visibility == "blind" or (visibility == "private" and position < self.since):
+            return False
+        return self.seat is not None and self.seat in (owner, *seats_in(readers))
+
     def sees(self, entry: Stored) -> bool:
         """Whether the body of an entry is for this reader."""
-        visibility = entry["visibility"]
-        if visibility in (None, "public") or entry["revealed"]:
-            return True
-        if visibility in ("secret", "blind") and self.gm:
-            return True
-        if visibility == "blind" or (visibility == "private" and entry["position"] < self.since):
-            return False
-        return self.seat is not None and self.seat in (entry["seat"], *seats_in(entry["readers"]))
+        return entry["revealed"] or self.may_read(
+            entry["visibility"], entry["seat"], entry["readers"], entry["position"]
+        )
 
     def sees_post(self, post: Stored) -> bool:
         visibility = "private" if post["readers"] else "public"
-        entry = {"visibility": visibility, "revealed": False, "position": post["created"]}
-        return self.sees({**post, **entry})
+        return self.may_read(visibility, post["seat"], post["readers"], post["created"])
+
+    def require_gm(self, action: str) -> "Reader":
+        if not self.gm:
+            raise Forbidden(f"Only a game master {action}.")
+        return self
 
 
 PUBLIC = Reader()
@@ -141,7 +150,7 @@ class People:
         return stored | {seat.id: seat.name for seat in self._changed.values()}
 
     def takes_part(self, seat: str) -> bool:
-        """False for someone who has only ever been written to, and may be a slip of the hand."""
+        """False for a name that has only ever been written to, which may be a typing mistake."""
         return bool(self._session.rows(_TAKES_PART, seat=seat))
 
     def warnings_about(self, readers: Iterable[str]) -> tuple[str, ...]:
@@ -162,7 +171,7 @@ class People:
         return members
 
     def free_name(self, name: str, seat: Seat | None = None) -> str:
-        """The name or, if another than ``seat`` has it, that name with a number."""
+        """The name, with a number added if it belongs to a seat other than this one."""
         numbered = (f"{name[:56].rstrip()} ({number})" for number in count(2))
         return next(one for one in chain([name], numbered) if self.find(one) in (None, seat))
 
@@ -191,7 +200,7 @@ class People:
         return seat
 
     def count_roll(self, seat: Seat) -> int:
-        """Which of their rolls this is."""
+        """Add one to their count of rolls, and give the new count."""
         seat = self._changed.get(seat.id, seat)
         self._changed[seat.id] = seat = seat._replace(rolls=seat.rolls + 1)
         self._session.update(players, {"seat": seat.id}, rolls=seat.rolls)

@@ -1,4 +1,4 @@
-"""Recording a roll or a draw that is in no post."""
+"""Recording a quick roll, which is a roll or a draw that is in no post."""
 
 import re
 from abc import ABC, abstractmethod
@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from astragal.api import plan_for
 from astragal.base.errors import DiceError
-from astragal.ledger.errors import Conflict, Forbidden
+from astragal.ledger.errors import Conflict
 from astragal.ledger.log import Log, Owners
 from astragal.ledger.people import People, Reader, Seat, unrestricted
 from astragal.ledger.proofs.requests import LIMITS, Request, Visibility, completed, sheet_of
-from astragal.ledger.recording import Draws, checked_count, record_dice
-from astragal.ledger.rolls.recorded import RecordedRoll, load_rolls
+from astragal.ledger.recording import DrawRecorder, checked_count, record_dice
+from astragal.ledger.rolls.loading import load_rolls
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.sheets import SHARED, Sheets, is_plain_sum
 from astragal.ledger.storage.schema import entries
 from astragal.ledger.storage.sessions import Session, Sessions
@@ -23,7 +24,7 @@ _HIDING_COMMAND = re.compile(
     r"^[ \t]*(/(?:(?:gm?|(?P<blind>b|blind)|s|self)r(?:oll)?|w))(?![a-z])",
     re.IGNORECASE | re.MULTILINE,
 )
-"""Of Roll20 and Foundry. The dialects skip it."""
+"""A command of Roll20 or Foundry that hides a roll. The dialects' parsers skip it."""
 
 
 class RollOptions(NamedTuple):
@@ -48,7 +49,7 @@ def hiding_asked_by(notation: str) -> Visibility | None:
 
 
 def without_hiding(notation: str, dialect: str) -> str:
-    """Native notation cannot hide a roll, so it knows only ``/r``. Errors keep their places."""
+    """The native parser knows only ``/r``. That is padded, so that errors keep their columns."""
     found = _HIDING_COMMAND.match(notation)
     if not found or dialect != "native" or found[1].lower() == "/w":
         return notation
@@ -74,8 +75,8 @@ class _NewRecord(ABC):
         for_seat = None if other is None else log.people.known(other)
         if for_seat and for_seat.id == seat.id:
             for_seat = None
-        if for_seat and not by.gm:
-            raise Forbidden("Only a game master rolls for another player.")
+        if for_seat:
+            by.require_gm("rolls for another player")
         owners = Owners(seat, readers, for_seat, self._key)
         base = self._base._replace(
             player=seat.name,
@@ -140,14 +141,13 @@ class NewRoll(_NewRecord):
         dialect: str,
         variables: Mapping[str, int] | None,
         asked: RollOptions,
-        size_limit: bool,
     ) -> None:
         super().__init__(asked)
         self._hiding = hiding_asked_by(encodable(notation, "Notation"))
         self._base = self._base._replace(
             notation=without_hiding(notation, dialect), dialect=dialect
         )
-        self._variables, self._size_limit = variables, size_limit
+        self._variables = variables
         self._read: dict[tuple[str, bool], Request] = {}
 
     def check(self, sessions: Sessions) -> None:
@@ -167,8 +167,7 @@ class NewRoll(_NewRecord):
     def _completed(self, session: Session, owner: Seat) -> Request:
         """With the owner's sheet as it was when this was first asked."""
         if (key := (owner.id, owner.gm)) not in self._read:
-            sheets = Sheets(session)
-            self._read[key] = sheets.completed(self._base, owner, self._variables, self._size_limit)
+            self._read[key] = Sheets(session).completed(self._base, owner, self._variables)
         return self._read[key]
 
     def _visibility(self, has_readers: bool) -> Visibility:
@@ -185,9 +184,8 @@ class NewRoll(_NewRecord):
     def _repeats(self, earlier: Request, base: Request) -> bool:
         try:
             plan = plan_for(base.notation, base.dialect, LIMITS, sheet_of(earlier.sheet), "stored")
-            return completed(base, plan, self._variables) == earlier._replace(
-                sheet=[*earlier.sheet]
-            )
+            again = completed(base, plan, self._variables)
+            return again == earlier._replace(sheet=[*earlier.sheet])
         except DiceError:
             return False
 
@@ -196,14 +194,14 @@ class NewDraw(_NewRecord):
     """Draws that are saved together share their ``draws``, which know the cards that have gone."""
 
     def __init__(
-        self, table: str, count: int, asked: RollOptions, draws: Draws | None = None
+        self, table: str, count: int, asked: RollOptions, draws: DrawRecorder | None = None
     ) -> None:
         super().__init__(asked)
         self._table, self._count = encodable(table, "A table's name"), checked_count(count)
         self._draws = draws
 
     def _make(self, log: Log, base: Request, owners: Owners, by: Reader) -> RecordedRoll:
-        draws = self._draws or Draws(log.session)
+        draws = self._draws or DrawRecorder(log.session)
         return draws.make(log, draws.request(base, self._table, by, self._count), owners)
 
     def _repeats(self, earlier: Request, base: Request) -> bool:

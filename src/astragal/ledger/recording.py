@@ -10,6 +10,7 @@ from astragal.ledger.people import Reader, unrestricted
 from astragal.ledger.proofs import outcomes
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.proofs.table_draws import MOST_DRAWS
+from astragal.ledger.rolls import saved_readings
 from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.storage.sessions import Session
 from astragal.ledger.tables import lookup
@@ -31,10 +32,10 @@ def record_dice(log: Log, request: Request, owners: Owners) -> RecordedRoll:
         words = spell_result(outcome.result) if outcome.result else ""
     row = log.append_roll(request, owners, proof, outcome, in_header, words=words)
     roll = RecordedRoll(row, unrestricted(owners.seat.id), owners.names, parts)
-    # A loop may be too long to read, and then its player is shown what later readers will be.
+    # Later readers do not replay a long loop, so its player gets the same plain faces as they will.
     roll.outcome = outcome if is_brief or outcome.error else None
     if request.post and not request.is_dice_tag:
-        row["reading"] = roll.tag_reading()._replace(words=roll.words).saved_for(row)
+        row["reading"] = saved_readings.to_save(roll)
     return roll
 
 
@@ -48,7 +49,7 @@ def not_a_deck(table: LoadedTable) -> DiceError:
     return DiceError(f'"{table.name}" is not a deck. A game master can make it one.')
 
 
-class Draws:
+class DrawRecorder:
     """Every draw from a deck deals. It serves for as long as the campaign's lock is held."""
 
     def __init__(self, session: Session) -> None:

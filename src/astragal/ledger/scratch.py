@@ -42,7 +42,7 @@ def _locked_folder(parent: Path | None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent) as name:
         folder = Path(name)
         with contextlib.ExitStack() as stack:
-            lock = stack.enter_context(contextlib.closing(FileLock(folder / _LOCK, patience=5)))
+            lock = stack.enter_context(contextlib.closing(FileLock(folder / _LOCK, timeout=5)))
             with contextlib.suppress(sqlite3.Error):  # then no other run can lock it either
                 stack.enter_context(lock)
             _remove_abandoned(folder.parent, owner=folder.stat().st_uid)
@@ -66,5 +66,5 @@ def _is_abandoned(folder: Path) -> bool:
     """An empty one may be about to be locked."""
     if all(file.name == _LOCK for file in folder.iterdir()):
         return False
-    with contextlib.closing(FileLock(folder / _LOCK, patience=0)) as lock, lock:
+    with contextlib.closing(FileLock(folder / _LOCK, timeout=0)) as lock, lock:
         return True

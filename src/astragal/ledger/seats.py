@@ -36,8 +36,8 @@ def invite(log: Log, player: str, role: Role | None, by: Reader, keeps_others: b
     if role not in (None, *ROLES):
         raise DiceError('A role is "player", "gm" or "service".')
     is_own = bool((known := log.people.find(player)) and known.id == by.seat)
-    if not (is_own or by.gm):
-        raise Forbidden("Only a game master makes a link for someone else.")
+    if not is_own:
+        by.require_gm("makes a link for someone else")
     if keeps_others and not is_own:
         raise Forbidden("Only a player makes a link for another device of their own.")
     seat = log.people.enrol(player)
@@ -45,12 +45,11 @@ def invite(log: Log, player: str, role: Role | None, by: Reader, keeps_others: b
     role = had if role in (None, "player") else role
     if "service" in (role, had) and by != HOST:
         raise Forbidden('Only the host makes a service, with "astragal campaign invite --service".')
-    if role == "gm" and not by.gm:
-        raise Forbidden("Only a game master makes another.")
-    if role == "gm" and not seat.gm:
+    if role == "gm":
+        by.require_gm("makes another")
         log.people.save(seat._replace(gm=True))
     ended = 0 if keeps_others else _end_tokens(log, seat)
-    # A game master could open the link herself. The host can read everything as it is.
+    # A game master could use the link herself, so it opens nothing private from before now.
     since = by.since if is_own or by == HOST else log.size
     token = secrets.token_hex(24)
     log.session.insert(tokens, hash=token_hash(token), seat=seat.id, role=role, since=since)
@@ -70,7 +69,7 @@ def _end_tokens(log: Log, seat: Seat) -> int:
 
 
 def revoke(log: Log, player: str, by: Reader) -> int:
-    """Only the host may leave nobody who can invite."""
+    """Only the host may revoke the last game master, since nobody else could then invite."""
     seat = log.people.known(player)
     if by != HOST and all(one["seat"] == seat.id for one in log.session.all(tokens, role="gm")):
         raise Conflict("That is the last game master. Invite another one first.")
@@ -81,7 +80,7 @@ def revoke(log: Log, player: str, by: Reader) -> int:
 
 
 def end_others(log: Log, by: Reader, kept: str) -> int:
-    """A player's own doing, as after losing a device. How many tokens were ended."""
+    """End all of a player's own tokens but one, as after losing a device. Gives how many."""
     held = {token["hash"] for token in log.session.all(tokens, seat=by.seat)}
     if token_hash(kept) not in held:  # or two devices could end each other
         raise Forbidden("That link has been ended.")
@@ -99,7 +98,9 @@ def rename(log: Log, seat: Seat, name: str, by: str | None) -> None:
     if (taken := people.find(name)) and taken.id != seat.id:
         if people.takes_part(taken.id):
             raise Conflict(f'Someone in this campaign is already called "{taken.name}".')
-        people.save(taken._replace(name=people.free_name(taken.name)))  # who is in no header
+        people.save(
+            taken._replace(name=people.free_name(taken.name))
+        )  # unlogged, as no entry names them
     if name != seat.name:
         people.save(seat._replace(name=name))
         log.append("rename", {"player": seat.name, "name": name, "by": by})

@@ -10,8 +10,8 @@ from functools import lru_cache
 from astragal.api import plan_for
 from astragal.base.errors import DiceError, LimitError, SheetPosition
 from astragal.ledger import sizes
-from astragal.ledger.errors import Stale
-from astragal.ledger.people import Seat
+from astragal.ledger.errors import Forbidden, Stale
+from astragal.ledger.people import Reader, Seat
 from astragal.ledger.proofs import requests
 from astragal.ledger.proofs.requests import Request
 from astragal.ledger.storage.schema import sheets
@@ -57,14 +57,14 @@ class Sheets:
         return _combined(shared, own) if shared or own else None
 
     def completed(
-        self, request: Request, owner: Seat, variables: Mapping[str, int] | None, size_limit: bool
+        self, request: Request, owner: Seat, variables: Mapping[str, int] | None = None
     ) -> Request:
         """With just the lines and the variables that its notation uses. Any fault shows here."""
         sheet = None if is_plain_sum(request) else self.of(owner.id)
-        limits = sizes.LIMITS if size_limit else requests.LIMITS
+        limits = sizes.LIMITS if self._session.size_limit else requests.LIMITS
         plan = plan_for(request.notation, request.dialect, limits, sheet)
         request = requests.completed(request, plan, variables)
-        if size_limit:
+        if self._session.size_limit:
             sizes.check_roll(request)
         if not (owner.gm and request.sheet):
             return request
@@ -72,6 +72,16 @@ class Sheets:
         places = (checked.definitions[name].at for name in checked.called)
         uses_own = any(isinstance(at, SheetPosition) and at.where.endswith(_OWN) for at in places)
         return request._replace(hides_sheet=uses_own)
+
+
+def owner_of(player: Reader | None, by: Reader) -> str | None:
+    """The seat whose sheet it is, if ``by`` may use that. None for a player with no seat yet."""
+    if player is None:
+        return SHARED
+    is_theirs = player.seat == by.seat and (player.seat or player.player == by.player)
+    if not (by.gm or is_theirs):
+        raise Forbidden("A player's sheet is for that player and the game masters.")
+    return player.seat
 
 
 def is_plain_sum(request: Request) -> bool:

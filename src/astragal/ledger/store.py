@@ -3,7 +3,6 @@
 import contextlib
 import os
 import secrets
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
@@ -23,7 +22,7 @@ from astragal.ledger.storage.schema import campaigns, entries, players, tokens
 from astragal.ledger.storage.sessions import Session, Sessions, Stored
 from astragal.ledger.text import checked_name
 from astragal.ledger.upgrading import upgrade
-from astragal.ledger.webhooks import WITH_UNTOLD_POSTS
+from astragal.ledger.webhooks import WITH_UNANNOUNCED_POSTS
 
 _EMPTY_LOG = {"size": 0, "peaks": b"", "last_leaf": b"", "rolls": 0, "is_upgraded": False}
 _WITH_TOKENS_AND_PIN = campaigns.outerjoin(tokens).outerjoin(
@@ -74,7 +73,7 @@ class Ledger:
             home or os.environ.get("ASTRAGAL_HOME") or user_data_path("astragal", appauthor=False)
         )
         self.home = Path(folder).expanduser().absolute()
-        self._database = Database(url or os.environ.get("ASTRAGAL_DATABASE_URL"), self.home)
+        self.database = Database(url or os.environ.get("ASTRAGAL_DATABASE_URL"), self.home)
         self._key_files, self._size_limit = keys.KeyFiles(self.home), size_limit
 
     def create(self, name: str, *, gm: str | None = None) -> Campaign:
@@ -97,7 +96,7 @@ class Ledger:
         own = keys.load(self.home)
         row = {"id": id, "name": name, "folded": name.casefold(), "public_key": own.public}
         row |= {"master_check": keys.master_check(own.master, id)}
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             try:
                 connection.execute(campaigns.insert(), row | _EMPTY_LOG)
             except exc.IntegrityError:
@@ -112,28 +111,28 @@ class Ledger:
 
     def delete(self, campaign: Campaign) -> None:
         """A later campaign of the same name has another id, and so shares nothing with this one."""
-        sessions = Sessions(self._database, campaign.id)
+        sessions = Sessions(self.database, campaign.id)
         with contextlib.suppress(NotFound), sessions.writing() as session:  # it may have gone
             session.erases = True
             for table in reversed(schema.metadata.sorted_tables):
                 if "campaign" in table.c or table is campaigns:
                     session.delete(table)
-        if self._database.is_sqlite:
-            self._database.campaign_locks.forget(campaign.id)
+        if self.database.is_sqlite:
+            self.database.campaign_locks.forget(campaign.id)
 
     def back_up(self, file: IO[bytes]) -> backups.Contents:
-        return backups.write(file, self._database, self.home)
+        return backups.write(file, self.database, self.home)
 
     def restore(self, file: IO[bytes], *, accept_damage: bool = False) -> backups.Contents:
-        return backups.restore(file, self._database, self.home, accept_damage=accept_damage)
+        return backups.restore(file, self.database, self.home, accept_damage=accept_damage)
 
     def _rows(self, query: Executable, **parameters: object) -> list[Stored]:
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             return list(connection.execute(query, parameters).mappings().all())
 
     def _opened(self, row: Stored) -> Campaign:
-        sessions = Sessions(self._database, row["id"])
-        campaign = Campaign(row, sessions, self._key_files, self._size_limit)
+        sessions = Sessions(self.database, row["id"], self._size_limit)
+        campaign = Campaign(row, sessions, self._key_files)
         with contextlib.suppress(StorageError):  # without its keys it can still be read
             campaign.upgrade()
         return campaign
@@ -174,9 +173,9 @@ class Ledger:
         rows = self._rows(select(campaigns).join(bound).where(bound.c.id == channel))
         return self._opened(rows[0]) if rows else None
 
-    def with_untold_posts(self) -> list[Campaign]:
+    def with_unannounced_posts(self) -> list[Campaign]:
         """Those whose webhook has yet to be told of a post."""
-        return list(map(self._opened, self._rows(WITH_UNTOLD_POSTS)))
+        return list(map(self._opened, self._rows(WITH_UNANNOUNCED_POSTS)))
 
     def earlier_roll(self, discord_user: str, key: str) -> tuple[Campaign, int] | None:
         """Its campaign and number, whatever the user has joined or been bound to since."""
@@ -197,19 +196,9 @@ class Ledger:
             state.token_hashes.add(row["hash"])
         return {id: found.get(id, State(-1, set())) for id in campaign_ids}  # if it was deleted
 
-    @property
-    def reads_at_once(self) -> bool:
-        return self._database.reads_at_once
-
-    def wakeups(self) -> Iterator[None]:
-        return self._database.wakeups()
-
-    def check_health(self) -> None:
-        self._database.check_health()
-
     def close(self) -> None:
         """Close the connections to the database."""
-        self._database.close()
+        self.database.close()
 
     def __enter__(self) -> Self:
         return self

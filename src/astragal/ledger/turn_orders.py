@@ -1,6 +1,6 @@
 """One roll or one card for each of several players, made together and shown in order.
 
-Each is an ordinary public roll, made for its player. Only their belonging together is not logged.
+Each is an ordinary public roll, made for its player. The database, not the log, groups them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from astragal.ledger.errors import Conflict
 from astragal.ledger.log import Log
 from astragal.ledger.people import Reader, Seat
 from astragal.ledger.proofs.requests import Request
-from astragal.ledger.recording import Draws
+from astragal.ledger.recording import DrawRecorder
 from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.sheets import Sheets
 from astragal.ledger.storage.schema import entries
@@ -40,21 +40,20 @@ class TurnOrder(NamedTuple):
     nonce: str = ""
     idempotency_key: str | None = None
 
-    def record(self, log: Log, by: Reader, size_limit: bool) -> int:
+    def record(self, log: Log, by: Reader) -> int:
         """Gives the number of its first roll. If any is refused, none is made."""
+        by.require_gm("rolls a turn order")
         if bool(self.notation) == bool(self.table):
             raise DiceError("A turn order takes either a roll or a deck.")
         if quick_rolls.hiding_asked_by(self.notation):
             raise DiceError("A turn order is public, so its roll cannot be a hidden one.")
         if not 1 <= len(self.players) + len(self.characters) <= MOST_TURNS:
             raise LimitError(f"A turn order is for 1 to {MOST_TURNS} players and characters.")
-        turns, draws = list(self._turns(log)), Draws(log.session)
-        recordings = [
-            self._recording(turn, place, by, draws, size_limit) for place, turn in enumerate(turns)
-        ]
+        turns, draws = list(self._turns(log)), DrawRecorder(log.session)
+        recordings = [self._recording(turn, place, by, draws) for place, turn in enumerate(turns)]
         if self._is_repeat(log, by, len(turns)):
             return min(recording.record(log).number for recording in recordings)
-        self._check(log, by, turns, draws, size_limit)
+        self._check(log, by, turns, draws)
         numbers = [recording.record(log).number for recording in recordings]
         for number in numbers:
             log.session.update(entries, {"kind": "roll", "number": number}, turn_order=numbers[0])
@@ -68,7 +67,7 @@ class TurnOrder(NamedTuple):
         return self.idempotency_key and f"{self.idempotency_key}/{place}"
 
     def _recording(
-        self, turn: _Turn, place: int, by: Reader, draws: Draws, size_limit: bool
+        self, turn: _Turn, place: int, by: Reader, draws: DrawRecorder
     ) -> quick_rolls.NewRoll | quick_rolls.NewDraw:
         asked = quick_rolls.RollOptions(
             by,
@@ -80,7 +79,7 @@ class TurnOrder(NamedTuple):
         )
         if self.table:
             return quick_rolls.NewDraw(self.table, 1, asked, draws)
-        return quick_rolls.NewRoll(self.notation, "native", None, asked, size_limit)
+        return quick_rolls.NewRoll(self.notation, "native", None, asked)
 
     def _is_repeat(self, log: Log, by: Reader, turns: int) -> bool:
         keys = [self._key(place) for place in range(turns + 1)]
@@ -90,9 +89,7 @@ class TurnOrder(NamedTuple):
             raise Conflict("That idempotency key belongs to another turn order.")
         return bool(found)
 
-    def _check(
-        self, log: Log, by: Reader, turns: Sequence[_Turn], draws: Draws, size_limit: bool
-    ) -> None:
+    def _check(self, log: Log, by: Reader, turns: Sequence[_Turn], draws: DrawRecorder) -> None:
         """A refusal after the first dice were drawn would be a free reroll."""
         if self.table:
             draws.request(Request(), self.table, by, len(turns))
@@ -101,7 +98,7 @@ class TurnOrder(NamedTuple):
         asked = Request(notation=self.notation, dialect="native")
         for seat, character in turns:
             try:
-                sheets.completed(asked, seat or own, None, size_limit)
+                sheets.completed(asked, seat or own)
             except DiceError as error:
                 error.message = f"For {seat.name if seat else character}: {error.message}"
                 raise

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, fields
 from sqlalchemy import ColumnElement, exists, select
 
 from astragal.base.errors import DiceError
-from astragal.ledger.errors import Forbidden
 from astragal.ledger.people import HOST, Reader
 from astragal.ledger.storage.schema import campaigns, players, posts, revisions
 from astragal.ledger.storage.schema import discord_webhooks as webhooks
@@ -21,24 +20,27 @@ _ADDRESS = re.compile(
     r"/(?P<id>[0-9]{1,20})/(?P<token>[\w-]{1,200})/?(?:\?thread_id=(?P<thread>[0-9]{1,20}))?",
     re.ASCII,
 )
+_ACTION = "sees or sets the webhook"
 _SITE = re.compile(r"https?://[^\s<>]{1,200}")
 # A forum's post may be on a private board, so only the campaign's own public ones are told.
-_IS_UNTOLD = (
+_IS_UNANNOUNCED = (
     (posts.c.campaign == webhooks.c.campaign)
     & (posts.c.created >= webhooks.c.told)
     & posts.c.readers.is_(None)
     & posts.c.keeps_prose
     & ~webhooks.c.is_gone
 )
-WITH_UNTOLD_POSTS = select(campaigns).join(webhooks).where(exists().where(_IS_UNTOLD))
+WITH_UNANNOUNCED_POSTS = select(campaigns).join(webhooks).where(exists().where(_IS_UNANNOUNCED))
 _IS_KEPT = exists().where(
     revisions.c.campaign == posts.c.campaign,
     revisions.c.post == posts.c.id,
     revisions.c.source.is_not(None),
 )
 _ITS_AUTHOR = (players.c.campaign == posts.c.campaign) & (players.c.seat == posts.c.seat)
-_UNTOLD = select(webhooks, posts.c.created, players.c.name, _IS_KEPT.label("is_kept"))
-_UNTOLD = _UNTOLD.select_from(webhooks.join(posts, _IS_UNTOLD).join(players, _ITS_AUTHOR))
+_UNANNOUNCED = select(webhooks, posts.c.created, players.c.name, _IS_KEPT.label("is_kept"))
+_UNANNOUNCED = _UNANNOUNCED.select_from(
+    webhooks.join(posts, _IS_UNANNOUNCED).join(players, _ITS_AUTHOR)
+)
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,13 @@ class StoredWebhook:
         self._sessions = sessions
 
     def get(self, *, by: Reader = HOST) -> Webhook | None:
-        _require_game_master(by)
+        by.require_gm(_ACTION)
         with self._sessions.reading() as session:
             return next(map(_webhook, session.all(webhooks)), None)
 
     def set(self, address: str, site: str, *, by: Reader = HOST) -> None:
         """It is told of the posts from now on."""
-        _require_game_master(by)
+        by.require_gm(_ACTION)
         if not (found := _ADDRESS.fullmatch(as_text(address, "A webhook's address").strip())):
             raise DiceError(
                 "That is not a Discord webhook's address, which starts with "
@@ -96,14 +98,16 @@ class StoredWebhook:
             session.insert(webhooks, **found.groupdict(), site=site, told=told, is_gone=False)
 
     def remove(self, *, by: Reader = HOST) -> None:
-        _require_game_master(by)
+        by.require_gm(_ACTION)
         with self._sessions.writing() as session:
             session.delete(webhooks)
 
-    def take_untold(self) -> tuple[Webhook, list[str]] | None:
+    def take_unannounced(self) -> tuple[Webhook, list[str]] | None:
         """The author of each new post. Of several servers that ask, only one gets them."""
         with self._sessions.reading() as session:
-            if not (rows := session.rows(_UNTOLD.where(ours(webhooks)).order_by(posts.c.created))):
+            if not (
+                rows := session.rows(_UNANNOUNCED.where(ours(webhooks)).order_by(posts.c.created))
+            ):
                 return None
         webhook, authors = _webhook(rows[-1]), [row["name"] for row in rows if row["is_kept"]]
         is_free = webhooks.c.told == webhook.told
@@ -115,17 +119,12 @@ class StoredWebhook:
         self._change(webhook, problem=problem, is_gone=is_gone)
 
     def put_back(self, taken: Webhook) -> None:
-        """Undoes `take_untold`, for posts that could not be told just now."""
+        """Undoes `take_unannounced`, for posts that could not be told just now."""
         self._change(taken, told=taken.told)
 
     def _change(self, webhook: Webhook, *where: ColumnElement[bool], **values: object) -> bool:
         """False if another webhook has taken its place."""
-        database, campaign_id = self._sessions
+        database, campaign_id, _ = self._sessions
         its_row = webhooks.update().filter_by(campaign=campaign_id, token=webhook.token)
         with database.writing() as connection:
             return bool(connection.execute(its_row.where(*where).values(values)).rowcount)
-
-
-def _require_game_master(by: Reader) -> None:
-    if not by.gm:
-        raise Forbidden("The webhook is for game masters to see and set.")

@@ -118,7 +118,7 @@ class _Token(HTTPBearer):
         if token and not bearer and request.method not in ("GET", "HEAD"):
             require_same_origin(request)
         async with service.requests.taken((_is_change(request), token or address_of(request))):
-            if service.ledger.reads_at_once:  # sooner than a thread could be woken
+            if service.ledger.database.reads_at_once:  # sooner than a thread could be woken
                 holder = authenticate(request, service, token)
             else:
                 holder = await run_in_threadpool(authenticate, request, service, token)

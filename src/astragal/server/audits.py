@@ -22,7 +22,7 @@ class Audits:
         if time.monotonic() >= self._due.get(campaign.id, 0):
             self._due[campaign.id], start = float("inf"), processor_time()  # one at a time
             try:
-                self._passed[campaign.id] = campaign.is_as_signed()
+                self._passed[campaign.id] = campaign.prover.is_as_signed()
             finally:
                 self._due[campaign.id] = time.monotonic() + _REST * (processor_time() - start)
         return self._passed.get(campaign.id, True)

@@ -25,7 +25,7 @@ def post(campaign: Campaign, id: str) -> str:
 
 def receipt(campaign: Campaign, number: int) -> str:
     """Whoever has this address may see the roll as the public does. It cannot be guessed."""
-    return f"{thread(campaign)}/rolls/{number}/{campaign.receipt_code(number)}"
+    return f"{thread(campaign)}/rolls/{number}/{campaign.prover.receipt_code(number)}"
 
 
 def receipt_if_possible(campaign: Campaign, number: int) -> str | None:
@@ -38,5 +38,5 @@ def receipt_if_possible(campaign: Campaign, number: int) -> str | None:
 
 def opens_receipt(campaign: Campaign, number: int, given: str) -> bool:
     return hmac.compare_digest(
-        given.encode(errors="replace"), campaign.receipt_code(number).encode()
+        given.encode(errors="replace"), campaign.prover.receipt_code(number).encode()
     )

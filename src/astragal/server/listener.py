@@ -87,7 +87,7 @@ class Listener:
     def _run(self) -> None:
         while topics := self._topics_or_stop():
             try:
-                for _ in self._ledger.wakeups():
+                for _ in self._ledger.database.wakeups():
                     if not (topics := self._topics_or_stop()):
                         return
                     self._refresh(topics)

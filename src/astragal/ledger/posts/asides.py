@@ -31,8 +31,8 @@ class Audience(NamedTuple):
     """In the log, when it was first written."""
 
     def includes(self, reader: Reader, author: str) -> bool:
-        entry = {"seat": author, "readers": as_readers(self.seats.values()), "revealed": False}
-        return reader.sees({**entry, "visibility": self.visibility, "position": self.position})
+        readers = as_readers(self.seats.values())
+        return reader.may_read(self.visibility, author, readers, self.position)
 
 
 _AUTHOR_ALONE = Audience({}, "private", 0)

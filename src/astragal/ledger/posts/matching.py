@@ -83,9 +83,9 @@ class Matching:
             same &= asked.dialect == "deck" or not deck
         else:
             same = tag.body == asked.notation
-        return same and (isinstance(read, forum.Request) or tag.quoted)
+        return same and (isinstance(read, forum.TagRequest) or tag.quoted)
 
-    def unrolled(self) -> Iterator[tuple[int, forum.Request | Tag]]:
+    def unrolled(self) -> Iterator[tuple[int, forum.TagRequest | Tag]]:
         """The tags that stand for no roll, and do not claim to."""
         for place, tag in self.tags.items():
             if not (tag.quoted or tag.stamp or place in self.claims):

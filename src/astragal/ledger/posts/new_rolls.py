@@ -14,7 +14,7 @@ from astragal.ledger.log import Log, Owners
 from astragal.ledger.people import Reader, Seat
 from astragal.ledger.posts.matching import DrawTag
 from astragal.ledger.proofs.requests import Request
-from astragal.ledger.recording import Draws, record_dice
+from astragal.ledger.recording import DrawRecorder, record_dice
 from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.sheets import SHARED, Sheets
 from astragal.ledger.storage.sessions import Session
@@ -27,7 +27,7 @@ _OF_HIDDEN_SHEET = "It cannot be rolled with its author's sheet. A quick roll sh
 
 
 class PostRolls:
-    """Tags are known by their places. ``base_of`` gives what a tag has from where it stands.
+    """Tags are known by their places. ``base_of`` gives a tag's post, author and readers.
 
     ``refusals`` says why each tag that will not roll does not. A tag is refused alone: to refuse
     the post once a die is drawn would undo that die, and give a second chance at it.
@@ -39,14 +39,13 @@ class PostRolls:
         author: Reader,
         seat: Seat,
         base_of: Callable[[int], tuple[Request, Owners]],
-        size_limit: bool,
     ) -> None:
-        self._author, self._seat = author, seat
-        self._base_of, self._size_limit = base_of, size_limit
-        self._sheets, self._draws = Sheets(session), Draws(session)
+        self._author, self._seat, self._base_of = author, seat, base_of
+        self._size_limit = session.size_limit
+        self._sheets, self._draws = Sheets(session), DrawRecorder(session)
         self._deadline = processor_time() + _MOST_SECONDS
         self.refusals: dict[int, str] = {}
-        self.ready: dict[int, forum.Request] = {}
+        self.ready: dict[int, forum.TagRequest] = {}
 
     @property
     def sheet(self) -> Sheet | None:
@@ -54,10 +53,10 @@ class PostRolls:
 
     @property
     def _is_late(self) -> bool:
-        """On the service, which keeps the campaign locked meanwhile."""
+        """Only a server has a deadline, since other players wait for the campaign's lock."""
         return self._size_limit and processor_time() > self._deadline
 
-    def add(self, place: int, tag: forum.Request) -> None:
+    def add(self, place: int, tag: forum.TagRequest) -> None:
         """Check a new tag. Nothing is drawn or written."""
         if tag.written.kind == "roll" and self._is_late:
             self.refusals[place] = _LATE
@@ -78,14 +77,14 @@ class PostRolls:
                 make = self._draws.make if kind == "draw" else record_dice
                 yield place, make(log, asked, self._base_of(place)[1])
 
-    def _request(self, place: int, tag: forum.Request) -> Request | None:
+    def _request(self, place: int, tag: forum.TagRequest) -> Request | None:
         give_way()
         written, base = tag.written, self._base_of(place)[0]
         asked = base._replace(notation=written.body, label=tag.title or "", position=place)
         try:
             if written.kind == "roll":
                 asked = asked._replace(dialect="native")
-                return self._sheets.completed(asked, self._seat, None, self._size_limit)
+                return self._sheets.completed(asked, self._seat)
             return self._draw(asked) if written.kind == "draw" else asked
         except StorageError:
             raise
@@ -99,7 +98,7 @@ class PostRolls:
         if not (self._seat.gm and self._sheets.text(self._seat.id)):
             return False
         try:
-            self._sheets.completed(asked, Seat(SHARED, ""), None, self._size_limit)
+            self._sheets.completed(asked, Seat(SHARED, ""))
         except DiceError as without:
             return forum.one_line(without) != forum.one_line(error)
         return True

@@ -60,11 +60,10 @@ class Revision:
         post: StoredPost,
         draft: Draft,
         people: People,
-        size_limit: bool,
         readers: Sequence[Seat] = (),
         position: int = _LATER_THAN_ANY,
     ) -> None:
-        self._post, self._draft, self._people, self._size_limit = post, draft, people, size_limit
+        self._post, self._draft, self._people = post, draft, people
         author = draft.author
         self._author = people.known(author.seat) if author.seat else Seat("", author.player or "")
         self._readers = [*map(people.known, seats_in(post.row["readers"]))] if post.row else readers
@@ -117,9 +116,9 @@ class Revision:
             audience = audiences.get(places[place - 1])
             return bases[audience and id(audience)]
 
-        new = PostRolls(post.session, draft.author, self._author, base_of, self._size_limit)
+        new = PostRolls(post.session, draft.author, self._author, base_of)
         for place, read in matching.unrolled():
-            if not isinstance(read, forum.Request):
+            if not isinstance(read, forum.TagRequest):
                 if not draft.moderator:  # who may not see the author's sheet
                     new.add_invalid(place, matching.tags[place], read)
             elif draft.moderator:  # or a tag left for them would be rolled with their rights
@@ -193,14 +192,14 @@ class Revision:
         post.row = begun | {"legacy": self._legacy, "revision": 0} | post.row
         post.row |= {"salt": self._salt, "keeps_prose": draft.keep_prose}
         source = matching.stamped()
-        said = {"markup": self._markup, "character": self._character}
-        said["source_hash"] = post.hash_of(source, bool(self._asides))
+        logged = {"markup": self._markup, "character": self._character}
+        logged["source_hash"] = post.hash_of(source, bool(self._asides))
         saved = {
             "source": source.encode() if draft.keep_prose else None,
             "refusals": json.dumps(list(new.refusals.items())) if new.refusals else None,
             "asides": asides.saved([one.audience for one in self._asides]),
         }
-        _append(log, post, draft.moderator and draft.moderator.player, said, saved)
+        _append(log, post, draft.moderator and draft.moderator.player, logged, saved)
         return source
 
     def _is_repeat(self) -> bool:
@@ -216,7 +215,7 @@ class Revision:
         )
 
     def _check_size(self) -> None:
-        if not self._size_limit:
+        if not self._post.session.size_limit:
             return
         matching = self._matching
         asked = [roll.request for roll in matching.own if not roll.damaged]
@@ -237,7 +236,7 @@ def _asides_and_tags(pieces: asides.Pieces) -> Counter[str]:
 def check_editor(post: StoredPost, draft: Draft) -> None:
     """This comes first, as other refusals tell of the post."""
     if draft.moderator or (post.row and post.row["seat"] == draft.author.seat):
-        post.require(None if draft.moderator and post.is_a_forums else draft.editor)
+        post.require(None if draft.moderator and post.is_kept_by_forum else draft.editor)
     if post.row and post.row["seat"] != draft.author.seat:
         raise Forbidden(f'The post "{post.id}" is someone else\'s, and only its author edits it.')
     # An edit's outcome would tell whether it had guessed the aside, or a roll in it.
@@ -247,21 +246,19 @@ def check_editor(post: StoredPost, draft: Draft) -> None:
         raise Forbidden(f"{by} removed this post, so it cannot be edited.")
 
 
-def save(
-    log: Log, post: StoredPost, draft: Draft, to: Iterable[str], base: int | None, size_limit: bool
-) -> str:
+def save(log: Log, post: StoredPost, draft: Draft, to: Iterable[str], base: int | None) -> str:
     check_editor(post, draft)
     readers = log.people.readers(to, draft.author)
     if readers and post.row and as_readers(seat.id for seat in readers) != post.row["readers"]:
         raise Conflict("An edit cannot change who a post is for.")
-    return Revision(post, draft, log.people, size_limit, readers, log.size).save(log, base)
+    return Revision(post, draft, log.people, readers, log.size).save(log, base)
 
 
 def delete(
     log: Log, post: StoredPost, by: Reader | None, base: int | None = None, moderator: bool = False
 ) -> None:
     """The prose of every revision goes. Its rolls and its hashes stay. None is the host."""
-    post.require(None if moderator and post.is_a_forums else by)
+    post.require(None if moderator and post.is_kept_by_forum else by)
     is_author = by is not None and by.seat == post.row["seat"]
     if by and not (is_author or by.gm or moderator):
         raise Forbidden("Only its author or a game master deletes a post.")
@@ -269,9 +266,9 @@ def delete(
         return
     _check_base(post, base)
     _erase(post, "source", "refusals")
-    said = {name: post.body.get(name) for name in ("markup", "character")} | {"source_hash": None}
+    logged = {name: post.body.get(name) for name in ("markup", "character")} | {"source_hash": None}
     saved = dict.fromkeys(["source", "refusals", "asides"])
-    _append(log, post, by.player if by and not is_author else None, said, saved)
+    _append(log, post, by.player if by and not is_author else None, logged, saved)
 
 
 def forget_prose(post: StoredPost) -> None:
@@ -295,14 +292,14 @@ def _check_base(post: StoredPost, base: int | None) -> None:
         raise Stale(f"This builds on revision {base}, but the latest is {latest}.")
 
 
-def _append(log: Log, post: StoredPost, by: str | None, said: Fields, saved: Fields) -> None:
-    """``said`` goes into the log, and ``saved`` into the revision's row."""
+def _append(log: Log, post: StoredPost, by: str | None, logged: Fields, saved: Fields) -> None:
+    """``logged`` goes into the log, and ``saved`` into the revision's row."""
     row, revision = post.row, post.row["revision"] + 1
     header = {"player": log.people.known(row["seat"]).name}
     header |= {"visibility": "private" if row["readers"] else "public"} | ({"by": by} if by else {})
     # The salt keeps a short message from being guessed from the hash of its body.
     body = {"post": post.id, "revision": revision, "salt": secrets.token_hex(16)}
-    body |= {name: value for name, value in said.items() if value or name == "source_hash"}
+    body |= {name: value for name, value in logged.items() if value or name == "source_hash"}
     entry = log.append("post", header, body, post=post.id, seat=row["seat"], readers=row["readers"])
     changes = {"revision": revision, "changed": entry["position"]}
     changes |= {name: row[name] for name in ("salt", "keeps_prose")}

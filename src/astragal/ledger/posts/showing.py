@@ -19,6 +19,7 @@ from astragal.ledger.posts.asides import KnownAside
 from astragal.ledger.posts.matching import DrawTag, Matching, kind_of, post_hash
 from astragal.ledger.proofs import outcomes
 from astragal.ledger.proofs.requests import REPLAY_LIMITS, sheet_of
+from astragal.ledger.rolls import saved_readings
 from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.result import Result
 
@@ -96,7 +97,7 @@ class PostView:
             return self._claimed(place, matching.claims[place].seen_by(self._reader))
         if not tag.stamp and place in self._refusals:
             return forum.refused(tag, read.title, self._refusals[place])
-        if tag.stamp or isinstance(read, forum.Request):
+        if tag.stamp or isinstance(read, forum.TagRequest):
             return self._unproven(place, "This stamp is unknown, used twice, or from another post.")
         return read
 
@@ -111,7 +112,7 @@ class PostView:
             if roll.request.position != place:
                 shown.warnings += (f"The order has changed: this was tag {roll.request.position}.",)
             return replace(shown, source=tag.text)
-        edited = self._edited(read, roll) if isinstance(read, forum.Request) else read
+        edited = self._edited(read, roll) if isinstance(read, forum.TagRequest) else read
         original = replace(self._recorded(roll), inline=None)
         altered = replace(edited, status="altered", inline=None, original=original)
         return replace(altered, number=roll.number, player=roll.player, revision=original.revision)
@@ -142,7 +143,7 @@ class PostView:
 
     def _unproven(self, place: int, why: str) -> Tag:
         read = self._matching.read[place]
-        if isinstance(read, forum.Request):
+        if isinstance(read, forum.TagRequest):
             return forum.without_result(read, why)
         return replace(read, status="altered")
 
@@ -151,11 +152,11 @@ class PostView:
         return processor_time() > self._deadline
 
     def _recorded(self, roll: RecordedRoll, preface: str = "") -> Tag:
-        if kind_of(roll.request) == "roll" and self._is_late and not roll.saved_reading:
+        if kind_of(roll.request) == "roll" and self._is_late and not saved_readings.saved(roll):
             roll.outcome = None  # so it shows its recorded dice and value, with no reading
         return as_recorded(roll, preface)
 
-    def _edited(self, read: forum.Request, roll: RecordedRoll) -> Tag:
+    def _edited(self, read: forum.TagRequest, roll: RecordedRoll) -> Tag:
         """On the seed and the saved rolls of the roll whose stamp it has.
 
         A draw gets no result, which would be a look at a table that is not on the record.
@@ -183,7 +184,7 @@ class _ResultOnDemand(Result):
 
 def _withheld(roll: RecordedRoll, preface: str) -> AnnotatedTag:
     tag = AnnotatedTag(source="", status="genuine", number=roll.number, player=roll.player)
-    tag.record = f"{preface}{roll.caption()}, which you may not see."
+    tag.record = f"{preface}{roll.caption}, which you may not see."
     return tag
 
 
@@ -194,11 +195,11 @@ def as_recorded(roll: RecordedRoll, preface: str = "") -> Tag:
     outcome = roll.outcome if written.kind == "dice" else None
     if outcome and isinstance(outcome.error, DiceError | None):
         parsed = parse_tag(asked.notation, asked.is_legacy)
-        request = forum.Request(written, asked.label or None, parsed)
+        request = forum.TagRequest(written, asked.label or None, parsed)
         tag = forum.with_lines(request, outcome.lines, outcome.error)
     else:
         tag = AnnotatedTag(source=written.text, status="genuine", title=asked.label or None)
-        reading = (saved := roll.saved_reading) or roll.tag_reading()
+        reading = (saved := saved_readings.saved(roll)) or saved_readings.TagReading.of(roll)
         tag.kind, tag.error, tag.warnings = written.kind, reading.error, reading.warnings
         if tag.error and not roll.damaged:
             tag.error = f"{shorten(asked.notation, 200)}: {tag.error}"
@@ -215,7 +216,7 @@ def as_recorded(roll: RecordedRoll, preface: str = "") -> Tag:
     tag.status = "failed" if tag.error else "genuine"
     tag.number, tag.player, tag.revision = roll.number, roll.player, roll.body.get("revision")
     added = "" if tag.revision in (1, None) else f", added in revision {tag.revision}"
-    tag.record = f"{preface}{roll.caption()}{added}"
+    tag.record = f"{preface}{roll.caption}{added}"
     if roll.voided:
         tag.voided = True
         tag.inline, tag.warnings = None, (*tag.warnings, "A game master has voided this roll.")

@@ -26,7 +26,8 @@ from astragal.ledger.posts.asides import KnownAside, Pieces
 from astragal.ledger.posts.matching import Matching
 from astragal.ledger.posts.showing import PostView, as_recorded
 from astragal.ledger.proofs.encoding import Fields
-from astragal.ledger.rolls.recorded import RecordedRoll, load_rolls, numbered_rolls
+from astragal.ledger.rolls.loading import load_rolls, numbered_rolls
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.storage.schema import entries, posts, revisions
 from astragal.ledger.storage.sessions import Session, Stored, ours
 from astragal.ledger.text import as_text
@@ -135,7 +136,7 @@ class StoredPost:
         return self.body.get("source_hash") is None
 
     @property
-    def is_a_forums(self) -> bool:
+    def is_kept_by_forum(self) -> bool:
         """Whether a forum keeps its prose, and so decides who moderates it."""
         return bool(self.row) and not self.row["keeps_prose"]
 

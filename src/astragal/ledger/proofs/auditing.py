@@ -28,7 +28,7 @@ from astragal.ledger.proofs.table_draws import MissingTable
 
 _Kinds = dict[str, dict[str, type]]
 _ROLL: dict[str, type] = {"number": int, "player": str, "visibility": str, "ordinal": int}
-_FIRST: _Kinds = {
+_KINDS_1: _Kinds = {
     "campaign": {"id": str, "name": str, "key": str},
     "batch": {"first": int, "root": str},
     "roll": _ROLL | {"slot": int},
@@ -37,13 +37,13 @@ _FIRST: _Kinds = {
     "rotate": {"slot": int},
     "post": {"player": str, "visibility": str},
 }
-_SECOND: _Kinds = _FIRST | {
+_KINDS_2: _Kinds = _KINDS_1 | {
     "tables": {"visibility": str},
     "shuffle": {"table": str},
     "rename": {"player": str, "name": str},
 }
-_THIRD: _Kinds = {kind: members for kind, members in _SECOND.items() if kind != "batch"}
-_THIRD |= {
+_KINDS_3: _Kinds = {kind: members for kind, members in _KINDS_2.items() if kind != "batch"}
+_KINDS_3 |= {
     "key": {"key": str},
     "rotate": {"key": str},
     "roll": _ROLL,
@@ -57,7 +57,7 @@ _THIRD |= {
     "link": {},
     "revoke": {},
 }
-_HEADERS = {1: _FIRST, 2: _SECOND, ALGORITHM: _THIRD}
+_HEADERS = {1: _KINDS_1, 2: _KINDS_2, ALGORITHM: _KINDS_3}
 """For each algorithm, its kinds of entry, and the members that the rules use."""
 _VISIBILITIES = {
     "roll": ("public", "secret", "private", "blind"),
@@ -86,10 +86,10 @@ class Roll(NamedTuple):
 
 
 class Audit:
-    """Checks entries in order. A receipt holds only a few, so ``whole`` is false for it."""
+    """Checks entries in order. A receipt holds only a few, so ``is_export`` is false for it."""
 
-    def __init__(self, origin: str, public_key: bytes, *, whole: bool) -> None:
-        self.origin, self.public_key, self.whole = origin, public_key, whole
+    def __init__(self, origin: str, public_key: bytes, *, is_export: bool) -> None:
+        self.origin, self.public_key, self.is_export = origin, public_key, is_export
         self.name = ""
         self.counts: Counter[str] = Counter()
         """Of each kind of entry, and of each thing that is left unproved."""
@@ -106,9 +106,9 @@ class Audit:
         self._ordinals: Counter[str] = Counter()
         self._withheld = bytearray()  # by roll; a byte each keeps a long log small
         self._sheet: tuple[int, Fields | None] | None = None  # a position, and the body there
-        self._batches, self._posts = BatchAudit(whole=whole), PostAudit()
+        self._batches, self._posts = BatchAudit(is_export=is_export), PostAudit()
         self._tables = TableAudit(self.counts)
-        self._decks = DeckAudit(self._tables, self.counts, whole=whole)
+        self._decks = DeckAudit(self._tables, self.counts, is_export=is_export)
 
     def check(self, entry: Entry) -> None:
         header = _read(entry.header)
@@ -126,7 +126,7 @@ class Audit:
             raise Broken(f"its notation cannot be rolled. {error.message.rstrip('.')}") from None
         except MissingTable:
             raise Broken("it draws from a table that it does not list") from None
-        if self.whole:
+        if self.is_export:
             self._posts.follow(header, body)
         self._last_header = header
 
@@ -145,9 +145,9 @@ class Audit:
         require(kind == "campaign" or self._campaign_id, "the campaign's own entry is missing")
         # A key that came later, as after an invitation, could be chosen to suit a request.
         needs_key = algorithm >= 3 and kind not in ("campaign", "key", "rotate")
-        if needs_key and (self.whole or kind == "roll"):
+        if needs_key and (self.is_export or kind == "roll"):
             require(self._dice_key, "no dice key comes before it")
-        is_due = self.whole and self._decks.unopened
+        is_due = self.is_export and self._decks.unopened
         require(kind == "cards" or not is_due, "the deal before it is not opened")
 
     def _check_kind(self, position: int, header: Fields, body: Fields | None) -> None:
@@ -193,7 +193,7 @@ class Audit:
     def _new_key(self, header: Fields) -> None:
         is_rotation = header["kind"] == "rotate" or not self._dice_key
         require(is_rotation, "it changes the dice key without a rotation")
-        if self.whole and header["kind"] == "key" and self._last_header["algorithm"] < 3:
+        if self.is_export and header["kind"] == "key" and self._last_header["algorithm"] < 3:
             self.upgraded_after = self.counts["roll"]
         self._dice_key = hex_bytes(header["key"], 32)
         require(vrf.has_prime_order(self._dice_key), "its dice key is not a valid one")
@@ -204,13 +204,13 @@ class Audit:
         self._ordinals[new] = rolls
 
     def _remark(self, header: Fields) -> None:
-        place = header["roll"] - (1 if self.whole else self.last_roll.header.get("number", 1))
+        place = header["roll"] - (1 if self.is_export else self.last_roll.header.get("number", 1))
         require(0 <= place < len(self._withheld), "it is about a roll that is not before it")
         hidden = header["kind"] == "reveal" and self._withheld[place]
         require(not hidden, "the roll that it reveals is withheld")
 
     def _roll(self, position: int, header: Fields, body: Fields | None) -> None:
-        if self.whole:
+        if self.is_export:
             self._ordinals[header["player"]] += 1
             number, ordinal = self.counts["roll"], self._ordinals[header["player"]]
             require(header["number"] == number, "a roll's number is skipped or repeated")

@@ -43,8 +43,8 @@ class _Deal:
 
 
 class DeckAudit:
-    def __init__(self, tables: TableAudit, counts: Counter[str], *, whole: bool) -> None:
-        self._tables, self._counts, self._whole = tables, counts, whole
+    def __init__(self, tables: TableAudit, counts: Counter[str], *, is_export: bool) -> None:
+        self._tables, self._counts, self._is_export = tables, counts, is_export
         self._shuffles: dict[int, _Shuffle] = {}  # by position
         self._current: dict[int, int] = {}  # for each table's entry, its shuffle's position
         self._deals: dict[int, _Deal] = {}  # by roll
@@ -58,7 +58,7 @@ class DeckAudit:
         entry, size, left_out = header["entry"], header["size"], numbers_in(header, "out")
         require(0 <= size <= decks.MOST_CARDS, f"a deck has at most {decks.MOST_CARDS:,} cards")
         tables, copies = self._tables.tables_at(entry), None
-        if self._whole and entry != position - 1:
+        if self._is_export and entry != position - 1:
             # A host who could shuffle unseen would stack the deck once it knew the request.
             is_asked = before["kind"] == "shuffle" and entry in self._tables.in_play
             is_named = is_asked and before["table"] == self._tables.public_names.get(entry)
@@ -67,7 +67,7 @@ class DeckAudit:
             copies = decks.copies(tables[0], left_out)
             require(sum(copies.values()) == size, "its deck is not the size of its table")
             were_out = out.pop(tables[0]["name"], (0, []))[1]
-            require(left_out == were_out or not self._whole, "it leaves out the wrong cards")
+            require(left_out == were_out or not self._is_export, "it leaves out the wrong cards")
         self._shuffles[position] = _Shuffle(entry, size, hex_bytes(header["root"], 32), copies)
         self._current[entry] = position
         self._tables.decks.add(entry)
@@ -96,7 +96,8 @@ class DeckAudit:
         tables = self._tables.tables_at(request.entry)
         is_named = not tables or tables[0]["name"] == request.notation
         require(request.entry == shuffle.entry and is_named, "it deals from another deck")
-        is_same = not self._whole or list(request.out) == sorted(shuffle.dealt.difference(places))
+        dealt_before = sorted(shuffle.dealt.difference(places))
+        is_same = not self._is_export or list(request.out) == dealt_before
         require(is_same, "the deck is not as the deals since its shuffle left it")
         is_whole = encode(body["result"]) == encode({"places": places})
         require(is_whole and len(places) == request.draw_count, "it has other places than it dealt")
@@ -145,12 +146,9 @@ class DeckAudit:
         is_dealt = deal.seed is None or seed == decks.card_seed(deal.seed, card)
         require(is_dealt, "a card's seed is not the one that its deal gives")
         require(claimed_rows(card["result"], 1) in ([], [row]), OTHER_RESULT)
-        table_set = self._tables.table_set(
-            deal.shuffle.entry, numbers_in(card, "links"), deal.position
-        )
-        attempt = table_set and decks.wording(
-            table_set, row, is_replay=not outcomes.met_a_limit(card)
-        )
+        links, is_replay = numbers_in(card, "links"), not outcomes.met_a_limit(card)
+        table_set = self._tables.table_set(deal.shuffle.entry, links, deal.position)
+        attempt = table_set and decks.wording(table_set, row, is_replay=is_replay)
         self._counts["hidden card"] += not self._tables.replay(attempt, table_set, seed, card, row)
         self._counts["card of a withheld deal"] += deal.seed is None
 

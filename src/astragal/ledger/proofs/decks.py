@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from astragal.ledger.proofs import merkle
-from astragal.ledger.proofs.draws import Recording
+from astragal.ledger.proofs.draws import RecordingSource
 from astragal.ledger.proofs.encoding import Fields, keyed_hash
 from astragal.ledger.proofs.outcomes import Attempt, Outcome
 from astragal.ledger.proofs.table_draws import Drawing, LoggedTable, TableSet
@@ -61,7 +61,7 @@ def order(master: bytes, campaign_id: str, salt: bytes, rows: tuple[int, ...]) -
 
 
 def dealing(size: int, out: Sequence[int], count: int) -> Attempt:
-    def deal(source: Recording) -> Outcome:
+    def deal(source: RecordingSource) -> Outcome:
         left = sorted(set(range(1, size + 1)).difference(out))
         places = [left.pop(source.place(len(left)) - 1) for _ in range(count)]
         return Outcome(source.draws(), places=places)
@@ -77,7 +77,7 @@ def card_seed(seed: bytes, card: Fields) -> bytes:
 def wording(table_set: TableSet, row: int, *, is_replay: bool) -> Attempt:
     """Works out the text of a card."""
 
-    def word(source: Recording) -> Outcome:
+    def word(source: RecordingSource) -> Outcome:
         drawn = Drawing(table_set, source, is_replay=is_replay).row(table_set.tables[0], row)
         return Outcome(source.draws(), rows=[drawn])
 

@@ -13,7 +13,7 @@ from astragal.base.sources import Seeded
 T = TypeVar("T")
 
 
-class Recording(Seeded):
+class RecordingSource(Seeded):
     """Notes each draw. Given ``stored`` draws, it gives those again and leaves the seed unused."""
 
     def __init__(self, seed: bytes, stored: Iterable[str] | None = None) -> None:
@@ -58,7 +58,7 @@ def single_draws(draws: Iterable[str]) -> Iterator[tuple[str, int]]:
 
 def come_from(seed: bytes, draws: list[str]) -> bool:
     """Whether the seed gives these draws, whatever called for them."""
-    source = Recording(seed)
+    source = RecordingSource(seed)
     for die, _ in single_draws(draws):
         if not re.fullmatch("[df][1-9][0-9]{0,199}", die):
             return False

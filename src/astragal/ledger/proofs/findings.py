@@ -28,7 +28,7 @@ def findings(
     audit: Audit, entries: int, pinned_key: str | None, earlier: checkpoints.Checkpoint | None
 ) -> Iterator[str]:
     counts, campaign = audit.counts, f'the campaign "{shorten(audit.name, 64)}"'
-    if audit.whole:
+    if audit.is_export:
         size = f"{counted(counts['roll'], 'roll')} in {counted(entries, 'entry', 'entries')}"
         yield f"Verified: {size} of {campaign}."
     else:
@@ -36,7 +36,7 @@ def findings(
         yield from _particulars(audit.last_roll)
     if counts["roll"] > sum(counts[kind] for kind in _UNPROVED):
         yield "Each result was replayed from the only dice that the host's commitment allows."
-    if audit.whole:
+    if audit.is_export:
         yield "No roll is missing, and no card was dealt twice."
     else:
         yield "It takes the campaign's export to prove that no roll is missing or was made twice."
@@ -74,10 +74,10 @@ def _particulars(roll: Roll) -> Iterator[str]:
     """Whole, and in ASCII: a host that slips an invisible character in gets other dice."""
     header, body, cards = roll
     asked = body.get("request") or {name: header[name] for name in ("player", "visibility")}
-    beside = {name: body.get(name) for name in ("character", "for_player", "sheet", "out")}
+    optional = {name: body.get(name) for name in ("character", "for_player", "sheet", "out")}
     results = {card["place"]: card["result"] for card in cards}.values()
-    beside["cards"] = [row["text"] for result in results for row in result.get("rows", ())]
+    optional["cards"] = [row["text"] for result in results for row in result.get("rows", ())]
     result = {name: value for name, value in body.get("result", {}).items() if name in _RESULT}
-    for name, value in (asked | beside | result).items():
+    for name, value in (asked | optional | result).items():
         if value or name in ("nonce", "value"):
             yield f"  {name}: {json.dumps(value)}"

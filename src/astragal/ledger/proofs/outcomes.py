@@ -13,7 +13,7 @@ from astragal.forum.lines import Line
 from astragal.forum.tag_parser import parse_tag
 from astragal.language.nodes import Face
 from astragal.ledger.errors import StorageError
-from astragal.ledger.proofs.draws import Recording
+from astragal.ledger.proofs.draws import RecordingSource
 from astragal.ledger.proofs.encoding import ENCODER, Fields, encode
 from astragal.ledger.proofs.requests import LIMITS, REPLAY_LIMITS, Request, plan_of
 from astragal.ledger.proofs.table_draws import Drawing, Drawn, MissingTable, TableSet, named
@@ -59,7 +59,7 @@ class Outcome(NamedTuple):
         return (self.draws, encode(self.recorded())) == (body["draws"], encode(body["result"]))
 
 
-Attempt: TypeAlias = Callable[[Recording], Outcome]
+Attempt: TypeAlias = Callable[[RecordingSource], Outcome]
 
 
 def prepare(
@@ -69,7 +69,7 @@ def prepare(
     if request.is_dice_tag:
         tag = parse_tag(request.notation, request.is_legacy)
 
-        def roll_tag(source: Recording) -> Outcome:
+        def roll_tag(source: RecordingSource) -> Outcome:
             lines, error = execute(tag, source)
             return Outcome(source.draws(), lines=lines, error=error)
 
@@ -77,7 +77,7 @@ def prepare(
     if table_set:
         table = named(table_set.tables, request.notation)
 
-        def draw(source: Recording) -> Outcome:
+        def draw(source: RecordingSource) -> Outcome:
             out = request.out if request.dialect == "deck" else None
             drawing = Drawing(table_set, source, is_replay=limits is REPLAY_LIMITS)
             rows = drawing.draw(table, request.draw_count, out)
@@ -86,7 +86,7 @@ def prepare(
         return draw
     plan, variables = plan_of(request, limits), request.values
 
-    def roll(source: Recording) -> Outcome:
+    def roll(source: RecordingSource) -> Outcome:
         result = roll_plan(plan, source, variables)
         outcome = Outcome(source.draws(), result)
         return outcome if request.algorithm == 1 or _is_small(result) else _within_size(outcome)
@@ -96,7 +96,7 @@ def prepare(
 
 def perform(attempt: Attempt, seed: bytes, stored: Iterable[str] | None = None) -> Outcome:
     """What goes wrong is part of the outcome: to refuse now would give a free reroll."""
-    source = Recording(seed, stored)
+    source = RecordingSource(seed, stored)
     try:
         return attempt(source)
     except (StorageError, MissingTable):

@@ -13,7 +13,7 @@ from astragal.ledger.proofs.rules import numbers_in, require, require_types
 NOT_SENT = "its request holds something that no player sends"
 _REQUEST: dict[str, type] = dict.fromkeys(requests.MEMBERS, str)
 _REQUEST |= {"variables": dict, "position": int, "to": list}
-_BESIDE = {"character": str, "for_player": str, "sheet": list, "entry": int}
+_OPTIONAL = {"character": str, "for_player": str, "sheet": list, "entry": int}
 _WORD = re.compile("[!-~]*")
 _HASH = re.compile("[0-9a-f]{64}")
 _NUMBER = re.compile("0|-?[1-9][0-9]*")
@@ -21,7 +21,7 @@ _NUMBER = re.compile("0|-?[1-9][0-9]*")
 
 def request_in(header: Fields, body: Fields) -> Request:
     require_types(fields := body["request"], _REQUEST)
-    require_types(body, {name: wanted for name, wanted in _BESIDE.items() if name in body})
+    require_types(body, {name: wanted for name, wanted in _OPTIONAL.items() if name in body})
     numbers_in(body, "out")
     require(len(fields) == len(_REQUEST), NOT_SENT)
     agrees = all(fields[name] == header[name] for name in ("player", "visibility"))

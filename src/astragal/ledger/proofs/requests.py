@@ -42,7 +42,7 @@ MEMBERS = (
     *("visibility", "to", "nonce"),
 )
 """Of a body's ``request``."""
-_BESIDE = ("character", "for_player", "sheet", "entry", "out")
+_OPTIONAL = ("character", "for_player", "sheet", "entry", "out")
 
 
 class Request(NamedTuple):
@@ -75,16 +75,16 @@ class Request(NamedTuple):
 
     @classmethod
     def of(cls, header: Fields, body: Fields) -> Request:
-        beside = {name: body[name] for name in _BESIDE if name in body}
+        optional = {name: body[name] for name in _OPTIONAL if name in body}
         hides_sheet = "sheet_entry" in header
         return cls(
-            **body["request"], **beside, hides_sheet=hides_sheet, algorithm=header["algorithm"]
+            **body["request"], **optional, hides_sheet=hides_sheet, algorithm=header["algorithm"]
         )
 
     def as_body(self) -> Fields:
         fields = (self._replace(sheet=()) if self.hides_sheet else self)._asdict()
-        beside = {name: fields[name] for name in _BESIDE if fields[name]}
-        return {"request": {name: fields[name] for name in MEMBERS}, **beside}
+        optional = {name: fields[name] for name in _OPTIONAL if fields[name]}
+        return {"request": {name: fields[name] for name in MEMBERS}, **optional}
 
     @property
     def is_legacy(self) -> bool:

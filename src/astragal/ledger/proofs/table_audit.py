@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 
-from astragal.ledger.proofs.draws import Recording
+from astragal.ledger.proofs.draws import RecordingSource
 from astragal.ledger.proofs.encoding import Fields
 from astragal.ledger.proofs.outcomes import Attempt
 from astragal.ledger.proofs.requests import Request
@@ -143,8 +143,13 @@ def claimed_rows(result: Fields, asked: int) -> list[int]:
 
 
 def _check_shown_part(table_set: TableSet, seed: bytes, body: Fields, card_row: int | None) -> None:
-    """Which rows came up, and each text that owes nothing to the dice after a withheld table."""
-    table, claims, source = table_set.tables[0], body["result"].get("rows", []), Recording(seed)
+    """Check what can be checked of a draw that reaches a withheld table.
+
+    That is which rows came up, and their text up to that table. Later dice cannot be told apart
+    from that table's, so after it only rows of plain text are checked.
+    """
+    table, claims = table_set.tables[0], body["result"].get("rows", [])
+    source = RecordingSource(seed)
     drawing, is_in_step = Drawing(table_set, source, is_replay=True), True
     numbers = [card_row] if card_row else drawing.pick(table, len(claims), None)
     for number, claim in zip(numbers, claims, strict=False):

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from astragal.api import plan_for
 from astragal.base.errors import DiceError, LimitError
-from astragal.ledger.proofs.draws import Recording
+from astragal.ledger.proofs.draws import RecordingSource
 from astragal.ledger.proofs.encoding import Fields
 from astragal.ledger.proofs.requests import LIMITS, recordable
 from astragal.result import Result, roll_plan
@@ -55,7 +55,7 @@ def named(tables: LoggedTables, name: str) -> LoggedTable:
 
 
 class Drawing:
-    def __init__(self, table_set: TableSet, source: Recording, *, is_replay: bool) -> None:
+    def __init__(self, table_set: TableSet, source: RecordingSource, *, is_replay: bool) -> None:
         self._table_set, self._source = table_set, source
         self._limits = _ROW_REPLAY_LIMITS if is_replay else ROW_LIMITS
         self._steps = self._characters = 0

@@ -143,7 +143,7 @@ class _Verifier:
     def __init__(self, pinned_key: str | None, earlier_note: str | None) -> None:
         self.pinned_key, self.earlier_note = pinned_key, earlier_note
         self.earlier: checkpoints.Checkpoint | None = None
-        self.audit = Audit("", b"", whole=True)
+        self.audit = Audit("", b"", is_export=True)
         self.entries = self.line = 0
         self.position = -1
         self.tree = merkle.Tree()
@@ -186,7 +186,7 @@ class _Verifier:
         head = checkpoints.open_checkpoint(manifest["checkpoint"], key)
         if head is None:
             raise Broken("the checkpoint is not signed by the key beside it")
-        self.audit = Audit(head.origin, key, whole=kind == export_format.EXPORT)
+        self.audit = Audit(head.origin, key, is_export=kind == export_format.EXPORT)
         fingerprint = checkpoints.fingerprint(key)
         self.line, expected = 0, self.pinned_key in (None, fingerprint, key.hex())
         require(expected, f"it is signed by another key, {fingerprint}")
@@ -201,7 +201,7 @@ class _Verifier:
         if earlier is None or earlier.origin != head.origin:
             raise Broken("the saved checkpoint is not signed for this campaign by this key")
         require(earlier.size, "the saved checkpoint is of an empty log, which proves nothing")
-        if not self.audit.whole and earlier.size != head.size:
+        if not self.audit.is_export and earlier.size != head.size:
             raise DiceError("A receipt is too short to compare with a checkpoint. Use an export.")
         sizes = f"{earlier.size:,} entries, and this log has only {head.size:,}"
         require(earlier.size <= head.size, f"the saved checkpoint is of {sizes}")
@@ -209,7 +209,7 @@ class _Verifier:
 
     def _entry(self, line: bytes, head: checkpoints.Checkpoint) -> None:
         entry = export_format.read_entry(line)
-        if entry is None or (entry.path is None) != self.audit.whole:
+        if entry is None or (entry.path is None) != self.audit.is_export:
             raise Broken(_MISSHAPEN)
         leaf = merkle.leaf_hash(entry.header)
         if entry.path is not None:
@@ -227,7 +227,7 @@ class _Verifier:
         self.entries, self.position, self.previous = self.entries + 1, entry.position, leaf.hex()
 
     def _ending(self, head: checkpoints.Checkpoint) -> None:
-        if not self.audit.whole:
+        if not self.audit.is_export:
             is_single = self.audit.counts["roll"] == 1 or self.audit.unknown_algorithm is not None
             require(is_single, "a receipt holds exactly one roll")
             return

@@ -1,67 +1,37 @@
 """A recorded roll, as one reader may see it.
 
-Its value and faces are those of its record. Its reading is rebuilt from the stored draws, and
-gives way to the plain faces if that does not come to the same result, or if it is a long loop.
+Its value and faces are those of its record. For its reading, the stored draws are replayed. If that
+comes to another result, or is a long loop, only the plain faces are shown.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Literal
 
-from astragal.base.arguments import whole_number
 from astragal.base.errors import DiceError
 from astragal.base.shapes import Described, Shape, ValueJson
 from astragal.display.reading import spell
-from astragal.display.styles import Span, length, lines_of, paint
 from astragal.forum.lines import Line
 from astragal.forum.tags import DrawJson
 from astragal.language.nodes import Face, Value
 from astragal.ledger import records, sizes
-from astragal.ledger.people import People, Reader, seats_in
+from astragal.ledger.people import Reader, seats_in
 from astragal.ledger.proofs import outcomes, seeds
 from astragal.ledger.proofs.encoding import Fields, encode
 from astragal.ledger.proofs.outcomes import Outcome
 from astragal.ledger.proofs.requests import ALGORITHM, Request, Visibility
 from astragal.ledger.proofs.table_draws import Drawn
-from astragal.ledger.rolls import readings
-from astragal.ledger.rolls.readings import Reading
-from astragal.ledger.storage.schema import entries
-from astragal.ledger.storage.sessions import Session, Stored
+from astragal.ledger.rolls import wording
+from astragal.ledger.rolls.wording import Wording
+from astragal.ledger.storage.sessions import Stored
 from astragal.reports.rolls import DiceJson, SubtotalsJson
-from astragal.result import READING_LENGTH, Result, details_json, reading_spans, spell_result
+from astragal.result import Result, details_json, spell_result
 
 NOT_REBUILT = "Only the recorded dice and result are shown: their reading cannot be rebuilt here."
-_BEYOND = 2**62  # any roll's number, yet within what a database can hold
-
-
-def storable(number: int) -> int:
-    return max(0, min(whole_number(number, "A roll's number"), _BEYOND))
-
-
-def load_rolls(
-    session: Session, rows: Sequence[Stored], reader: Reader, size_limit: bool = False
-) -> list[RecordedRoll]:
-    seats = (seat for row in rows for seat in (row["seat"], *seats_in(row["readers"])))
-    names = People(session).names(seats)
-    rolls = {row["number"]: RecordedRoll(row, reader, names, size_limit=size_limit) for row in rows}
-    deals = {number: roll.header["deck"] for number, roll in rolls.items() if roll.is_deal}
-    with_sheets = [number for number, roll in rolls.items() if "sheet_entry" in roll.header]
-    for kind, numbers in ("sheet", with_sheets), ("cards", deals), ("show", deals):
-        for part in session.among(entries, "number", numbers, kind=kind):
-            rolls[part["number"]].parts.append(part)
-    for shuffle in session.among(entries, "position", {*deals.values()}):
-        for number in (number for number, deck in deals.items() if deck == shuffle["position"]):
-            rolls[number].parts.append(shuffle)
-    return list(rolls.values())
-
-
-def numbered_rolls(session: Session, numbers: Iterable[int], reader: Reader) -> list[RecordedRoll]:
-    rows = session.among(entries, "number", numbers, kind="roll")
-    return load_rolls(session, sorted(rows, key=lambda row: row["number"]), reader)
 
 
 class RecordedRollJson(Shape):
@@ -121,8 +91,8 @@ class RecordedRoll:
         self.row = row
         self.parts = list(parts)  # a deal's shuffle and cards, or a game master's own lines
         self._reader = reader
-        self._names = names  # that its seats have now
-        self._size_limit = size_limit  # under which a roll that is past it is not replayed
+        self._names = names  # the present name of each seat
+        self._size_limit = size_limit  # if so, a roll that is too large is not replayed
         self.number: int = row["number"]
         self.position: int = row["position"]
         self.seat: str = row["seat"]
@@ -141,7 +111,7 @@ class RecordedRoll:
 
     @cached_property
     def header(self) -> Fields:
-        """If it is damaged, what the other columns tell."""
+        """If it is damaged, a stand-in made from the row's other columns."""
         indexed = {"player": self.current_player, "ordinal": 0, "time": ""}
         return records.header_of(self.row) or indexed | {"visibility": self.row["visibility"]}
 
@@ -283,7 +253,7 @@ class RecordedRoll:
 
     @property
     def shown_result(self) -> Result | None:
-        """A game master gets the `result` of her own roll, but its readers do not."""
+        """None if it would show a hidden sheet. A game master still gets her roll's `result`."""
         return None if self.is_sheet_withheld else self.result
 
     @property
@@ -354,14 +324,14 @@ class RecordedRoll:
 
     @property
     def cards_out(self) -> int:
-        """Before this deal, with those that were out when its campaign was upgraded."""
+        """How many were out before this deal, counting any from before an upgrade."""
         shuffles = (records.header_of(part) for part in self.parts if part["kind"] == "deck")
         return len(self.request.out) + sum(len(header.get("out", ())) for header in shuffles)
 
     @property
     def drawn_rows(self) -> list[Drawn]:
         if self.is_deal:
-            return [Drawn(card["row"], readings.of_card(card)) for card in self.cards.values()]
+            return [Drawn(card["row"], wording.of_card(card)) for card in self.cards.values()]
         return [Drawn(**row) for row in self._recorded.get("rows", ())]
 
     @property
@@ -379,53 +349,22 @@ class RecordedRoll:
         return self.body.get("words") or ("" if self.value is None else spell(self.value))
 
     @property
-    def saved_reading(self) -> Reading | None:
-        return Reading.saved_in(self.row) if self.body and not self.is_sheet_withheld else None
-
-    def tag_reading(self) -> Reading:
-        spans = self.spans("terminal", READING_LENGTH)
-        return Reading(spans, self.error, self.warnings, self.shown_result is not None)
-
-    def reading(self, style: str = "plain", max_length: int | None = READING_LENGTH) -> str:
-        return paint(self.spans(style, max_length), style)
-
-    def spans(self, style: str, max_length: int | None) -> list[Span]:
-        saved = readings.of_sheet(self.request, self.result is not None, max_length)
-        room = max_length and max(1, max_length - length(saved, style))
-        if self.shown_result and not self.withheld:
-            return [*reading_spans(self.shown_result, style, room), *saved]
-        return [*lines_of(self._plain_reading()), *saved]
-
-    def _plain_reading(self) -> list[str]:
-        if self.withheld:
-            what = f"A {self.visibility} {'deal' if self.is_deal else 'roll'}"
-            return [f"{what}. Shown:", *self.draws] if self.draws else [f"{what}."]
-        if self.request.is_draw and not self.error:
-            return readings.of_draw(self.request, self.draws, self.cards_out)
-        said = readings.of_lines(self.lines)
-        faces = [readings.of_faces(self.faces)] if self.faces and not said else []
-        if self.error:
-            said.append(self.error if self.damaged else f"{self.notation} failed. {self.error}")
-        elif not said and self.value is not None:
-            said.append(f"{self.notation} = {self.words}")
-        return said + faces
-
     def caption(self) -> str:
-        """Who rolled, and what has become of it."""
-        now = f" (now {self.current_player})" if self.current_player != self.player else ""
-        words = [f"#{self.number} by {self.player}{now}"]
-        words += readings.of_request(self.request, self.visibility, self.ordinal)
-        return ", ".join(words + ["revealed"] * self.revealed + ["VOID"] * self.voided)
+        return wording.caption(self.row, self.header, self.request, self.current_player)
 
     @property
-    def _heading(self) -> str:
-        return f"{self.caption()}." + (f" {self.label}:" if self.label else "")
-
-    def captioned(self, style: str = "plain", max_length: int | None = READING_LENGTH) -> str:
-        """``max_length`` is that of its reading, which is indented."""
-        said = (self._heading, *self.warnings)
-        heading, *warnings = (paint([(text, "plain")], style) for text in said)
-        return "\n  ".join([heading, *self.reading(style, max_length).split("\n"), *warnings])
+    def wording(self) -> Wording:
+        if self.withheld:
+            lines = wording.of_withheld(self.visibility, self.is_deal, self.draws)
+        elif self.shown_result:
+            return Wording(self.caption, self.request, self.shown_result, self.warnings)
+        elif (error := self.error) and self.damaged:
+            lines = [error]
+        elif self.request.is_draw and not error:
+            lines = wording.of_draw(self.request, self.draws, self.cards_out)
+        else:
+            lines = wording.of_dice(self.notation or "", self.lines, self.faces, self.words, error)
+        return Wording(self.caption, self.request, lines, self.warnings)
 
     def render(
         self,
@@ -445,10 +384,7 @@ class RecordedRoll:
         Raises:
             DiceError: There is no such style.
         """
-        heading, warnings = lines_of([self._heading, ""]), lines_of(["", *self.warnings])
-        room = max_length and max(1, max_length - length([*heading, *warnings], style))
-        spans = [*heading, *self.spans(style, room), *warnings]
-        return paint(readings.fitted(spans, style, max_length) if max_length else spans, style)
+        return self.wording.message(style, max_length)
 
     def as_json(self) -> Fields:
         """The roll as JSON data.
@@ -469,14 +405,14 @@ class RecordedRoll:
             table=self.notation if is_draw else None,
             deck=self.dialect == "deck" if is_draw else None,
             draws=[{"text": text} for text in self.draws] if is_draw or self.draws else None,
-            text=self.reading(),
+            text=self.wording.reading(),
         )
 
     def __str__(self) -> str:
-        return self.captioned()
+        return self.wording.indented()
 
     def __repr__(self) -> str:
-        return f"<RecordedRoll {self.caption()}>"
+        return f"<RecordedRoll {self.caption}>"
 
 
 def _as_value(stored: Value | list[Value]) -> Value:

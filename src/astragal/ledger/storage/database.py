@@ -17,7 +17,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 from astragal.base.text import shorten
 from astragal.ledger.errors import NotFound, StorageError
 from astragal.ledger.storage import schema
-from astragal.ledger.storage.locking import PATIENCE, CampaignLocks, FileLock
+from astragal.ledger.storage.locking import LOCK_TIMEOUT, CampaignLocks, FileLock
 
 if TYPE_CHECKING:
     import psycopg
@@ -71,7 +71,7 @@ class Database:
         # SQLite's own waiting polls, so this process's threads queue here instead.
         self._one_writer = threading.Lock()
         lock_file = f"{os.path.realpath(self.name)}-lock"  # which PostgreSQL never opens
-        self._file_lock = FileLock(Path(lock_file), PATIENCE)
+        self._file_lock = FileLock(Path(lock_file), LOCK_TIMEOUT)
         self.campaign_locks = CampaignLocks(lock_file)
         self._migrating = threading.Lock()
         self._is_current = False
@@ -180,7 +180,7 @@ class Database:
 
     def _begin_writing(self, connection: Connection) -> None:
         if not self.is_sqlite:
-            connection.exec_driver_sql(_BEGIN_POSTGRES.format(PATIENCE))
+            connection.exec_driver_sql(_BEGIN_POSTGRES.format(LOCK_TIMEOUT))
             return
         if not connection.in_transaction():
             connection.begin()  # which tells SQLite nothing
@@ -325,14 +325,14 @@ def _sqlite_engine(url: URL) -> Engine:
             f"Campaigns need SQLite 3.35 or later, and this Python has {found}. "
             "Use a newer Python, or PostgreSQL."
         )
-    options = {"timeout": PATIENCE, "isolation_level": None}
+    options = {"timeout": LOCK_TIMEOUT, "isolation_level": None}
     engine = sqlalchemy.create_engine(
         url, connect_args=options, max_overflow=-1, hide_parameters=True, paramstyle="named"
     )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + LOCK_TIMEOUT
         while True:
             try:
                 connection.execute("PRAGMA journal_mode=WAL")

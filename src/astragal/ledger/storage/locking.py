@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary, finalize
 
 from astragal.ledger.errors import StorageError
 
-PATIENCE = 30  # seconds to wait for another writer
+LOCK_TIMEOUT = 30  # seconds to wait for another writer
 _KEPT_OPEN = 32  # lock files
 
 
@@ -19,17 +19,17 @@ class FileLock:
     SQLite does the locking, since its locks work on every system and end with their process.
     """
 
-    def __init__(self, file: Path, patience: float) -> None:
-        self.file, self._patience = file, patience
+    def __init__(self, file: Path, timeout: float) -> None:
+        self.file, self._timeout = file, timeout
         self._holder: sqlite3.Connection | None = None
 
     def __enter__(self) -> None:
-        """Raises `sqlite3.Error` if another has it for more than ``patience`` seconds."""
+        """Raises `sqlite3.Error` if another has it for more than ``timeout`` seconds."""
         if self._holder is None:
             with contextlib.suppress(OSError):  # connecting then names the cause
                 self.file.touch(mode=0o600)
             self._holder = sqlite3.connect(
-                self.file, timeout=self._patience, check_same_thread=False
+                self.file, timeout=self._timeout, check_same_thread=False
             )
             self._holder.execute("PRAGMA journal_mode=MEMORY")
         self._holder.execute("BEGIN EXCLUSIVE")
@@ -51,11 +51,11 @@ class CampaignLock:
     """
 
     def __init__(self, file: Path) -> None:
-        self._threads, self._processes = threading.Lock(), FileLock(file, PATIENCE)
+        self._threads, self._processes = threading.Lock(), FileLock(file, LOCK_TIMEOUT)
         finalize(self, self._processes.close)
 
     def __enter__(self) -> FileLock:
-        if not self._threads.acquire(timeout=PATIENCE):
+        if not self._threads.acquire(timeout=LOCK_TIMEOUT):
             raise StorageError("The campaign is busy: another request has held it for too long.")
         return self._processes
 

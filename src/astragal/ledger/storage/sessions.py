@@ -26,12 +26,13 @@ from astragal.ledger.storage.schema import campaigns, entries
 
 Stored: TypeAlias = Mapping[Any, Any]
 """A row, by the names of its columns."""
+AnySelect: TypeAlias = Select[*tuple[object, ...]]
 
 _PAGE = 50  # entries; one can have 400 kB
 
 
 def ours(table: Table) -> ColumnElement[bool]:
-    """For a query that is given to `Session.rows`, which says whose rows are meant."""
+    """Keeps a query to one campaign's rows. The `Session` that runs it fills in which."""
     return table.c["id" if table is campaigns else "campaign"] == bindparam("of")
 
 
@@ -41,8 +42,8 @@ class Session:
     What is read meanwhile does not show them.
     """
 
-    def __init__(self, connection: Connection, campaign_id: str) -> None:
-        self._connection, self.campaign_id = connection, campaign_id
+    def __init__(self, connection: Connection, campaign_id: str, size_limit: bool = False) -> None:
+        self._connection, self.campaign_id, self.size_limit = connection, campaign_id, size_limit
         self.changes: list[tuple[ClauseElement, dict[str, object]]] = []
         self.erases = False
         """Whether they remove text, of which the database's files must keep no copy."""
@@ -108,12 +109,17 @@ class Sessions(NamedTuple):
 
     database: Database
     campaign_id: str
+    size_limit: bool = False
+    """Whether a server's limits on costly rolls and posts apply. `ledger.sizes` has them."""
+
+    def _on(self, connection: Connection) -> Session:
+        return Session(connection, self.campaign_id, self.size_limit)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[Session]:
-        give_way()  # a slow request that reads does so many times
+        give_way()  # a slow request opens many sessions, so this is where it can pause
         with self.database.reading() as connection:
-            yield Session(connection, self.campaign_id)
+            yield self._on(connection)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[Session]:
@@ -125,26 +131,33 @@ class Sessions(NamedTuple):
         with database.campaign_locks.of(self.campaign_id) as lock_file:
             if database.is_sqlite:
                 with database.reading() as connection, lock_file:
-                    yield (session := Session(connection, self.campaign_id)).locked()
+                    yield (session := self._on(connection)).locked()
                     if session.changes:
                         with database.writing(connection):
                             session.flush()
             else:
                 with database.writing() as connection:
-                    yield (session := Session(connection, self.campaign_id)).locked()
+                    yield (session := self._on(connection)).locked()
                     session.flush()
 
-    def pages(self, column: str, after: int, *where: ColumnElement[bool]) -> Iterator[list[Stored]]:
-        """Entries, in order of a column. No connection is kept while the caller is busy."""
-        query = select(entries).where(ours(entries), entries.c[column] > bindparam("after"), *where)
-        query = query.order_by(column).limit(_PAGE)
+    def pages(
+        self, query: AnySelect, column: str, start: int, backwards: bool = False, size: int = _PAGE
+    ) -> Iterator[list[Stored]]:
+        """A query's entries past ``start``, in order of a column.
+
+        No connection is kept while the caller is busy with a page.
+        """
+        key, last = entries.c[column], bindparam("last", type_=entries.c[column].type)
+        query = query.where(ours(entries), key < last if backwards else key > last)
+        query = query.order_by(key.desc() if backwards else key).limit(size)
         while True:
             with self.reading() as session:
-                rows = session.rows(query, after=after)
-            yield rows
-            if len(rows) < _PAGE:
+                rows = session.rows(query, last=start)
+            if rows:
+                yield rows
+            if len(rows) < size:
                 return
-            after = rows[-1][column]
+            start = rows[-1][column]
 
 
 def _only(rows: list[Stored]) -> Stored:
@@ -183,9 +196,7 @@ def _matching(table: Table, names: tuple[str, ...]) -> list[ColumnElement[bool]]
 
 
 @cache
-def _select(
-    table: Table, equal: tuple[str, ...], among: str | None = None
-) -> Select[*tuple[object, ...]]:
+def _select(table: Table, equal: tuple[str, ...], among: str | None = None) -> AnySelect:
     query = select(table).where(*_matching(table, equal))
     return query.where(table.c[among].in_(bindparam("values"))) if among else query
 

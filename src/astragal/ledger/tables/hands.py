@@ -12,8 +12,9 @@ from astragal.base.text import shorten
 from astragal.ledger.errors import Forbidden, NotFound
 from astragal.ledger.log import Log
 from astragal.ledger.people import PUBLIC, Reader
-from astragal.ledger.rolls import readings
-from astragal.ledger.rolls.recorded import RecordedRoll, numbered_rolls
+from astragal.ledger.rolls import wording
+from astragal.ledger.rolls.loading import numbered_rolls
+from astragal.ledger.rolls.recorded import RecordedRoll
 from astragal.ledger.storage.schema import cards, tables
 from astragal.ledger.storage.sessions import Session, Stored, ours
 from astragal.ledger.text import as_text
@@ -61,7 +62,7 @@ def _held(session: Session, reader: Reader) -> Iterator[_Held]:
         for order, place in enumerate(roll.header.get("places", ()), 1):
             if row := rows.get((roll.number, place)):
                 deck = row["name"] if row["public"] or not roll.withheld else None
-                text = readings.of_card(roll.cards[place]) if place in roll.cards else None
+                text = wording.of_card(roll.cards[place]) if place in roll.cards else None
                 yield _Held(Card(f"{roll.number}.{order}", deck, text, place in shown), roll, place)
 
 

@@ -9,7 +9,7 @@ from astragal.ledger.errors import StorageError
 from astragal.ledger.people import Reader
 from astragal.ledger.proofs.decks import copies
 from astragal.ledger.proofs.table_draws import named
-from astragal.ledger.rolls.recorded import numbered_rolls
+from astragal.ledger.rolls.loading import numbered_rolls
 from astragal.ledger.storage.sessions import Session
 from astragal.ledger.tables import lookup
 from astragal.ledger.tables.decks import Decks

@@ -106,9 +106,9 @@ async def previewed(
     campaign, who = caller.campaign, (caller.seat, service.throttle)
     asked = body.model_dump(exclude={"player"})
     draft = await paced(*who, lambda: campaign.draft(**asked, player=_author(id, body, caller, by)))
-    job = await paced(*who, lambda: campaign.forecaster(id, draft))
+    job = await paced(*who, lambda: campaign.previews.forecaster(id, draft))
     forecast = await service.workers.run(caller.seat, job)
-    return await paced(*who, lambda: shown(campaign.previewed(id, draft, forecast)))
+    return await paced(*who, lambda: shown(campaign.previews.previewed(id, draft, forecast)))
 
 
 class Posts(BaseModel):

@@ -49,7 +49,7 @@ def consistency(
     size: Annotated[int, Query(ge=0, le=2**62, description="Of an earlier checkpoint.")] = 0,
 ) -> Consistency:
     """The latest checkpoint, and RFC 6962's proof that it extends the log's first entries."""
-    latest, proof = caller.campaign.consistency(size)
+    latest, proof = caller.campaign.prover.consistency(size)
     return Consistency(
         checkpoint=latest,
         public_key=caller.campaign.public_key.hex(),

@@ -30,7 +30,7 @@ class Health(BaseModel):
 @router.get("/healthz")
 def health(service: Shared) -> Health:
     """200 when the database can be read and written, and 503 when it cannot."""
-    service.ledger.check_health()
+    service.ledger.database.check_health()
     return Health(ok=True)
 
 

@@ -75,8 +75,8 @@ def rolled(result: Result) -> str:
 
 def recorded(roll: RecordedRoll, receipt: str) -> str:
     link = f"\n[Receipt](<{receipt}>)"  # the angle brackets keep Discord from previewing it
-    message = _reading(lambda room: roll.captioned("markdown", room) + link)
-    return message or f"{plain(roll.caption())}. The result is too long to show here.{link}"
+    message = _reading(lambda room: roll.wording.indented("markdown", room) + link)
+    return message or f"{plain(roll.caption)}. The result is too long to show here.{link}"
 
 
 def refused(error: DiceError) -> str:

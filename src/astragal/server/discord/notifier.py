@@ -48,14 +48,14 @@ class Notifier:
         while True:
             await asyncio.sleep(_LOOK_EVERY)
             with suppress(StorageError):  # requests report it
-                for campaign in await run_in_threadpool(self._ledger.with_untold_posts):
+                for campaign in await run_in_threadpool(self._ledger.with_unannounced_posts):
                     if campaign.id not in self._busy:
                         self._busy[campaign.id] = asyncio.create_task(self._notify_all(campaign))
 
     async def _notify_all(self, campaign: Campaign) -> None:
         try:
             with suppress(StorageError):
-                while untold := await run_in_threadpool(campaign.discord.webhook.take_untold):
+                while untold := await run_in_threadpool(campaign.discord.webhook.take_unannounced):
                     await asyncio.sleep(max(_LEAST_PAUSE, await self._notify(campaign, *untold)))
         finally:
             del self._busy[campaign.id]

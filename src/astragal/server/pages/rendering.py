@@ -13,7 +13,7 @@ from astragal.base.errors import DiceError, SheetText
 from astragal.base.text import counted, shorten
 from astragal.display.charts.svg import plot
 from astragal.display.histogram import percent
-from astragal.ledger.rolls.readings import ordinal
+from astragal.ledger.rolls.wording import ordinal
 from astragal.ledger.turn_orders import rank
 from astragal.server import links, refusals
 from astragal.server.access import SEAT_HEADER, cookie_name

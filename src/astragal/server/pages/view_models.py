@@ -75,7 +75,7 @@ def link_mark(me: Holder) -> str:
 def key_damage(campaign: Campaign) -> str | None:
     """For players. The host's log says which file it is."""
     try:
-        campaign.check_keys()
+        campaign.prover.keys()
     except StorageError as error:
         log_failure(error)
         return (
@@ -197,7 +197,7 @@ def _role(face: object, sides: int) -> str:
 def reading(roll: Result | RecordedRoll) -> list[Span]:
     if isinstance(roll, Result):
         return reading_spans(roll, "terminal", _READING_LENGTH)
-    spans = roll.spans("terminal", _READING_LENGTH)
+    spans = roll.wording.spans("terminal", _READING_LENGTH)
     return [(without_limit_names(text), role) for text, role in spans] if roll.error else spans
 
 
