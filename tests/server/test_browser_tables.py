@@ -128,3 +128,22 @@ def test_a_campaign_asks_too_and_decodes_each_file_by_itself(site, seat, tmp_pat
         row[:2] for name in ("arms", "doors") for row in site.moria.table_rows(name, reader=HOST)
     ]
     assert rows == [("Épée", 1), ("Fermé", 0.75), ("Open", 0.25)]
+
+
+def test_a_campaign_mends_a_file_in_place_and_keeps_what_was_pasted(site, seat, tmp_path):
+    (path := tmp_path / "doors.csv").write_text("d4,Door\n1-3,Shut\n3-4,Open")
+    page = seat("Ann")
+    page.get_by_role("link", name="Tables").click()  # which only one link is called
+    page.get_by_label("Or paste them").fill("Mine")
+    choose(page, path)
+    press(page, "Load")
+    expect(page.locator("#load .fault")).to_contain_text("doors.csv, line 3")
+    page.get_by_label("Paste or edit").press("Control+End")
+    for key in "Home", "Delete", "Delete":
+        page.keyboard.press(key)
+    press(page, "Load")
+    expect(page.locator("#loaded")).to_contain_text("doors")
+    assert [row.text for row in site.moria.table_rows("doors", reader=HOST)] == ["Shut", "Open"]
+    expect(page.get_by_label("Or paste them")).to_have_value("Mine")
+    page.reload()
+    expect(page.get_by_label("Or paste them")).to_have_value("Mine")

@@ -50,7 +50,7 @@ def _answer(asked: TableRequest) -> dict[str, object]:
         return answer | _drawn(collection, asked)
     except DiceError as error:
         fault = error.as_json() if isinstance(error, TableError) else {}
-        return answer | {"fault": fault | {"message": for_visitors(error).message}}
+        return answer | {"fault": fault | {"error": for_visitors(error).message}}
 
 
 def _drawn(collection: TableCollection, asked: TableRequest) -> dict[str, object]:

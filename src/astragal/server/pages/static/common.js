@@ -203,6 +203,17 @@ export function ask(question, verb, { label, text = "", detail = "" } = {}) {
   });
 }
 
+/**
+ * Tries `send(false)`. If `questionOf` has a question for its refusal, that is asked, and a yes
+ * leads to `send(true)`. Null for a no.
+ */
+export function withConsent(send, questionOf, verb) {
+  return send(false).catch(async (fault) => {
+    if (!questionOf(fault)) throw fault;
+    return (await ask(questionOf(fault), verb)) && send(true);
+  });
+}
+
 export async function copy(text, button) {
   if (navigator.clipboard) {
     await navigator.clipboard.writeText(text);

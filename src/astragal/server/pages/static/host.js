@@ -1,6 +1,6 @@
 // The host's page: its link becomes a cookie, and its forms give game masters' invitations.
 
-import { $, ask, attempt, onActions, parse, request } from "./common.js";
+import { $, attempt, onActions, parse, request, withConsent } from "./common.js";
 import { showInvitation } from "./invitations.js";
 
 const listCampaigns = async () =>
@@ -9,13 +9,12 @@ const listCampaigns = async () =>
 const start = (seat) => request("POST", "/host/parts/campaigns", seat);
 
 /** The server says so if the link would take a seat from someone. */
-async function invite(seat) {
-  const send = (confirmed) => request("POST", "/host/parts/invitations", { ...seat, confirmed });
-  return send(false).catch(async (fault) => {
-    if (fault.status !== 409) throw fault;
-    return (await ask(fault.error, "Make the link")) ? send(true) : {};
-  });
-}
+const invite = (seat) =>
+  withConsent(
+    (confirmed) => request("POST", "/host/parts/invitations", { ...seat, confirmed }),
+    (fault) => fault.status === 409 && fault.error,
+    "Make the link",
+  );
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
@@ -24,7 +23,7 @@ document.addEventListener("submit", (event) => {
   attempt(form, async () => {
     const seat = Object.fromEntries(new FormData(form));
     try {
-      const { url } = await (form.id === "start" ? start(seat) : invite(seat));
+      const { url } = (await (form.id === "start" ? start(seat) : invite(seat))) ?? {};
       if (!url) return;
       form.reset();
       showInvitation(seat.gm, `game master of ${seat.campaign}`, url, { mayOpen: true });
