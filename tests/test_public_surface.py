@@ -148,7 +148,7 @@ SIGNATURES = {
     "secret=False, blind=False, character='', nonce='', idempotency_key=None, to=(), "
     "for_player=None)",
     "astragal.ledger.Campaign.load_tables": "(self, tables, *, public=False, deck=False, "
-    "replace=True)",
+    "replace=True, by=None)",
     "astragal.ledger.Campaign.set_sheet": "(self, text, *, player=None, by=None, expected=None)",
     "astragal.ledger.Campaign.sheet": "(self, player=None, *, by=None)",
     "astragal.ledger.Campaign.shuffle": "(self, table, *, by=None)",

@@ -4,7 +4,7 @@ import { frame, fromHex } from "./bytes.js";
 import { DECK_KINDS, Decks } from "./decks.js";
 import { readOutcome } from "./dice.js";
 import { must } from "./errors.js";
-import { count, hash, KINDS, like, listOf, optional, pick, remark, string } from "./members.js";
+import { anything, count, hash, KINDS, like, listOf, optional, pick, string } from "./members.js";
 import { bare, byCodePoints, readRequest, requireForm, seedFields } from "./requests.js";
 import { countAsked, Replay, rowsIn } from "./tables.js";
 import { vrfKey, vrfOutput } from "./vrf.js";
@@ -22,7 +22,7 @@ export class Algorithm3 {
       places: optional(listOf(count)),
     },
     sheet: { visibility: like(/^secret$/), body_hash: hash },
-    shuffle: { table: remark },
+    shuffle: { table: anything },
     discard: {},
     link: {},
     revoke: {},

@@ -3,7 +3,7 @@
 import { frame, fromHex, hmac, sha256 } from "./bytes.js";
 import { readOutcome } from "./dice.js";
 import { must } from "./errors.js";
-import { count, hash, KINDS, listOf, pick, remark, string } from "./members.js";
+import { anything, count, hash, KINDS, listOf, pick, string } from "./members.js";
 import { readRequest, requireForm, seedFields, TAG_DIALECTS } from "./requests.js";
 import { countAsked, Replay, rowsIn } from "./tables.js";
 import { leadsTo, leafHash } from "./tree.js";
@@ -14,7 +14,7 @@ const KINDS_OF_2 = ["tables", "shuffle", "rename"];
 export class Algorithms1And2 {
   kinds = {
     ...KINDS,
-    roll: { ...KINDS.roll, slot: count, sheet_entry: remark },
+    roll: { ...KINDS.roll, slot: count, sheet_entry: anything },
     batch: { first: count, root: hash },
     rotate: { slot: count },
     shuffle: { table: string },

@@ -5,7 +5,7 @@ import { Algorithms1And2 } from "./algorithms-1-2.js";
 import { sha256, utf8 } from "./bytes.js";
 import { must } from "./errors.js";
 import { parseObject } from "./json.js";
-import { count, pick, remark, string } from "./members.js";
+import { anything, count, pick, string } from "./members.js";
 import { Tables } from "./tables.js";
 
 export const ALGORITHMS = [1, 2, 3];
@@ -33,7 +33,7 @@ export class Audit {
   }
 
   entry(index, members, bodyText) {
-    const common = pick(members, { kind: string, time: remark, algorithm: count });
+    const common = pick(members, { kind: string, time: anything, algorithm: count });
     const { kind, algorithm } = common;
     if (algorithm === 3) this.#rules = this.#current;
     else must(this.#rules === this.#early, "it goes back to an earlier algorithm");

@@ -10,7 +10,7 @@ export const listOf = (test) => (value) => Array.isArray(value) && value.every(t
 export const optional = (test) => (value) => value === undefined || test(value);
 export const orNull = (test) => (value) => value === null || test(value);
 export const hash = like(/^[0-9a-f]{64}$/);
-export const remark = () => true; // only shown, so it may be anything
+export const anything = () => true; // for a member that no rule uses
 export const visibility = like(/^(public|secret|private|blind)$/);
 
 const plain = (value) => (count(value) ? Number(value) : value);
@@ -32,7 +32,7 @@ export const KINDS = {
   roll: { number: count, player: string, visibility, ordinal: count, body_hash: hash },
   post: { player: string, visibility: like(/^(public|secret|private)$/), body_hash: hash },
   reveal: { roll: count },
-  void: { roll: count, player: remark, reason: remark },
+  void: { roll: count, player: anything, reason: anything },
   tables: { visibility: like(/^(public|secret)$/), body_hash: hash },
   rename: { player: string, name: string },
 };

@@ -1,5 +1,6 @@
 // The form, and the list of rolls.
 
+import { make } from "./elements.js";
 import { CannotVerify, Failure } from "./errors.js";
 import { verify } from "./file.js";
 import {
@@ -10,8 +11,9 @@ import {
   requireRecords,
   withoutChat,
 } from "./pasted.js";
-import { card, make, refusal, report } from "./report.js";
+import { refusal, report } from "./report.js";
 import { bare } from "./requests.js";
+import { rollCard } from "./roll-card.js";
 
 const byId = (id) => document.getElementById(id);
 const CARDS_AT_ONCE = 50;
@@ -27,7 +29,7 @@ function showMoreCards() {
     ["", `${number}`, `#${number}`, ...names.map(folded)].includes(wanted),
   );
   const shown = byId("cards").children.length;
-  byId("cards").append(...found.slice(shown, shown + CARDS_AT_ONCE).map(card));
+  byId("cards").append(...found.slice(shown, shown + CARDS_AT_ONCE).map(rollCard));
   if (rolls.length && !found.length)
     byId("cards").append(make("p", "No roll has that number or player."));
   byId("more").hidden = found.length <= shown + CARDS_AT_ONCE;
@@ -50,9 +52,21 @@ function show(tone, said, found = []) {
   showCards();
 }
 
+/** Undefined if none is chosen. Unlike `text()`, a FileReader heeds a byte-order mark for UTF-16. */
+function textOfFile(id) {
+  const [file] = byId(id).files;
+  if (!file) return undefined;
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsText(file);
+  });
+}
+
 /** A file is taken as it is, as `astragal verify` takes it. Pasted text may come from a chat. */
 async function givenText() {
-  const file = await byId("file").files[0]?.text();
+  const file = await textOfFile("file");
   const pasted = receiptInLink(byId("text").value) ?? byId("text").value;
   requireRecords(file ?? pasted);
   const text = file ?? withoutChat(pasted);
@@ -60,7 +74,7 @@ async function givenText() {
 }
 
 async function givenCheckpoint() {
-  const file = await byId("checkpoint-file").files[0]?.text();
+  const file = await textOfFile("checkpoint-file");
   const pasted = byId("checkpoint").value;
   return file === undefined && !pasted.trim() ? null : checkpointIn(file ?? pasted);
 }

@@ -10,7 +10,8 @@ const RECORD = /\{"(?:format|index|seal)":.*\}/;
 // Within a record, an object follows a member's name, a comma or a bracket.
 const RECORD_START = /(?<!":|[[,])(?=\{"(?:format|index|seal)":)/g;
 const MANIFEST = /\{"format":"astragal-.*\}/g;
-const CHECKPOINT = /(astragal\/[0-9a-f]{32})[\s>]+(\d+)[\s>]+(\S{43}=)[\s>]+\u2014 \1 ([\w+/=]+)/;
+// The dash before the signature may be anything, since a Windows console garbles it.
+const CHECKPOINT = /(astragal\/[0-9a-f]{32})[\s>]+(\d+)[\s>]+(\S{43}=)[\s>]+\S+ \1 ([\w+/=]+)/;
 
 /** Throws, with advice, unless this is at least a part of a receipt or an export. */
 export function requireRecords(text) {

@@ -1,23 +1,11 @@
-// What was found, as elements. All that comes from the file is added as text, never as markup.
+// The verdict: what was proved, what was not, and what to take note of.
 
+import { make, named, quoted } from "./elements.js";
 import { Failure } from "./errors.js";
-import { escaped } from "./json.js";
-import { object } from "./members.js";
 import { fingerprint } from "./notes.js";
 
 const counted = (number, noun) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const visible = (text) =>
-  String(text).replace(/(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu, escaped);
-const quoted = (text) => make("code", `"${visible(String(text).replace(/["\\]/g, "\\$&"))}"`);
-const named = (name) => make("bdi", visible(name));
-
-export function make(selector, ...children) {
-  const [tag, className] = selector.split(".");
-  const element = Object.assign(document.createElement(tag), className && { className });
-  for (const child of children.flat(Infinity)) if (child) element.append(child);
-  return element;
-}
 
 function section(title, items) {
   const said = items.filter(Boolean).map((item) => make("li", item));
@@ -143,126 +131,6 @@ export function report(
       ...renames.map(([old, name]) => [named(old), " was renamed ", named(name), "."]),
     ]),
   ];
-}
-
-function claimed(result, drawn) {
-  const words = (value) =>
-    Array.isArray(value) ? `[${value.map(words).join(", ")}]` : visible(value);
-  const ofLine = (line) => words(object(line) ? (line.get("total") ?? line.get("faces")) : line);
-  if (result.has("error")) return "The roll failed";
-  if (drawn) return drawn.map(({ row, text }) => `${visible(text)} (row ${row})`).join("; ");
-  return result.has("lines")
-    ? [result.get("lines")].flat().map(ofLine).join("; ")
-    : words(result.get("value"));
-}
-
-function dice({ kind, sides, numbers }) {
-  const title = kind === "d" ? `d${sides}` : `places in a list of ${sides}`;
-  const faces =
-    numbers.length > 200 ? numbers.join(", ") : numbers.map((face) => make("span.die", face));
-  return make("div", make("small", title), faces);
-}
-
-const vouched = (isChecked, said) =>
-  make(
-    isChecked ? "span" : "span.unchecked",
-    !isChecked && "Not checked. The host says: ",
-    make("bdi", said),
-  );
-
-function dealtCard(place, opened) {
-  if (!opened) return make("div", make("span.unchecked", "Face down"), ` (place ${place})`);
-  const { row, text, isChecked } = opened;
-  const face = text === undefined ? `Row ${row}` : visible(text);
-  return make("div", vouched(isChecked, face), ` (place ${place})`);
-}
-
-function sheetLines({ sheet }, ownSheet) {
-  const lines = ownSheet ? ownSheet.lines : sheet;
-  if (!lines) return make("span.unchecked", "Hidden, and withheld");
-  return lines.length && lines.map((line) => make("div", quoted(line)));
-}
-
-/** A deal names places, and its shuffle names the rows that were out before an upgrade. */
-function alreadyOut(out, rowsOut) {
-  if (!rowsOut) return out.join(", ");
-  const listed = (what, numbers) => numbers.length && `${what} ${numbers.join(", ")}`;
-  return [listed("places", out), listed("rows", rowsOut)].filter(Boolean).join("; ");
-}
-
-export function card({
-  number,
-  player,
-  names,
-  places,
-  cards,
-  deckName,
-  rowsOut,
-  ownSheet,
-  visibility,
-  time,
-  revealed,
-  voided,
-  request,
-  runs,
-  result,
-  drawn,
-  isChecked,
-}) {
-  const rows = request
-    ? {
-        Character: request.character && quoted(request.character),
-        For: request.for_player && named(request.for_player),
-        [request.isDraw ? "Table" : "Notation"]: [
-          quoted(request.notation),
-          make("small", request.dialect),
-        ],
-        Sheet: sheetLines(request, ownSheet),
-        "Already out": alreadyOut(request.out, rowsOut),
-        Variables:
-          request.variables.size &&
-          make("code", visible([...request.variables].map((pair) => pair.join("=")).join(" "))),
-        Label: request.label && quoted(request.label),
-        Post: request.post && [quoted(request.post), `, tag ${request.position}`],
-        To: request.to.length && request.to.map((name) => [quoted(name), " "]),
-        Nonce: request.nonce ? quoted(request.nonce) : "None",
-        Dice: runs.length ? runs.map(dice) : "None",
-        Result: !cards && vouched(isChecked, claimed(result, drawn)),
-      }
-    : {
-        Table: deckName && quoted(deckName),
-        Dice: make("span.unchecked", "Withheld, so not checked"),
-      };
-  rows.Cards = cards && places.map((place) => dealtCard(place, cards.get(place)));
-  rows.Void = voided && [
-    "By ",
-    named(voided.player ?? "the host"),
-    voided.reason && [": ", quoted(voided.reason)],
-  ];
-  const filled = Object.entries(rows).filter(([, value]) => value);
-  return make(
-    "article",
-    make(
-      "h3",
-      `#${number} by `,
-      named(player),
-      names.at(-1) !== player && [", now ", named(names.at(-1))],
-      voided && " (void)",
-    ),
-    make(
-      "p",
-      make(
-        "small",
-        visibility,
-        revealed && ", revealed",
-        ` · ${visible(time)} by the host's clock`,
-      ),
-    ),
-    make(
-      "dl",
-      filled.map(([name, value]) => [make("dt", name), make("dd", value)]),
-    ),
-  );
 }
 
 export function refusal(error) {

@@ -21,7 +21,7 @@ const REQUEST = {
   to: listOf(string),
   nonce: string,
 };
-const BESIDE = {
+const OPTIONAL = {
   character: optional(string),
   for_player: optional(string),
   sheet: optional(listOf(string)),
@@ -49,7 +49,7 @@ export function requireForm(...rules) {
 export function readRequest(body, header) {
   const members = pick(body, { request: object }).request;
   const request = pick(members, REQUEST);
-  const { character = "", for_player = "", sheet = [], entry = 0, out = [] } = pick(body, BESIDE);
+  const { character = "", for_player = "", sheet = [], entry = 0, out = [] } = pick(body, OPTIONAL);
   const { player, dialect, variables, post, position, post_hash, to } = request;
   const isDraw = DRAWS.includes(dialect);
   const isDiceTag = Boolean(post) && DICE_TAG_DIALECTS.includes(dialect);

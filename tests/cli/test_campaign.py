@@ -203,6 +203,22 @@ def test_verify_says_what_it_proved_or_where_it_fails(run):
     assert not verdict["ok"] and "another key" in verdict["problem"]
 
 
+def test_verify_reads_what_powershell_saves(run):
+    def redirect(command, file):
+        """Its > reads the output in the console's code page, and writes that as UTF-16."""
+        seen = run(command).out.encode().decode("cp437")
+        Path(file).write_text(seen, encoding="utf-16", newline="\r\n")
+
+    redirect("campaign checkpoint moria", "checkpoint.txt")
+    redirect("campaign export moria", "before.jsonl")
+    run(f"roll d20+5 {BO}")
+    redirect("campaign export moria", "after.jsonl")
+    redirect("campaign checkpoint moria", "later.txt")
+    for earlier in "checkpoint.txt", "before.jsonl":
+        assert "extends your checkpoint" in run(f"verify after.jsonl --checkpoint {earlier}").out
+    assert "has only" in run("verify before.jsonl --checkpoint later.txt", status=1).out
+
+
 def test_an_invitation_carries_the_token_and_the_key(run):
     [invited] = run("campaign invite moria Cy --gm --url https://dice.example/ --json").data
     key = run("campaign list --json").data[0]["campaigns"][0]["key"]

@@ -54,7 +54,7 @@ def played(store, names=("moria", "Zoë's")):
         campaign.discord.bind(f"channel of {name}")
         campaign.discord.join("41", campaign.reader("Bo").seat, campaign.invite("Bo"))
         campaign.set_sheet("stealth = d20 + 7", player="Bo")
-        campaign.load_collection(collect({"omens.md": "# Omens\n- Crow\n- Comet\n"}, "omens.md"))
+        campaign.load_tables(collect({"omens.md": "# Omens\n- Crow\n- Comet\n"}, "omens.md"))
     return store
 
 

@@ -192,8 +192,8 @@ def test_a_faulty_load_is_refused_whole_and_the_old_tables_stay(moria, source, c
 def test_only_a_game_master_changes_the_tables(moria):
     collection = collection_of(tables.loads(ROAD))
     with pytest.raises(Forbidden):
-        moria.load_collection(collection, by="Bo")
-    moria.load_collection(collection, by="Ann", public=True)
+        moria.load_tables(collection, by="Bo")
+    moria.load_tables(collection, by="Ann", public=True)
     with pytest.raises(Forbidden):
         moria.remove_table("Road", by="Bo")
 
@@ -261,7 +261,7 @@ def test_loading_again_is_no_way_to_shuffle(moria):
 
 def test_a_link_draws_from_the_campaigns_latest_table_of_that_name(moria):
     loot = collection_of(tables.loads("# Loot\n\n- A [[Gems]]\n"))
-    [warning] = moria.load_collection(loot, public=True).warnings
+    [warning] = moria.load_tables(loot, public=True).warnings
     assert "gems" in warning
     with pytest.raises(DiceError, match="not in the campaign"):
         moria.draw("Loot", player="Ann")

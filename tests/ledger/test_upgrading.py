@@ -109,7 +109,7 @@ def test_play_goes_on_and_cards_that_were_out_stay_out(store):
     assert named not in moria.draw("Who is the traitor", player="Ann", count=2).draws
     assert moria.shuffle("Cards") == 52
     moria.open_shuffle("Cards")
-    moria.load_collection(collection_of(tables.loads("# Omens\n\n- A comet\n")))
+    moria.load_tables(collection_of(tables.loads("# Omens\n\n- A comet\n")))
     weather = moria.draw("Weather", player="Ann", count=100).draws
     assert {row for row in weather if "Hail" in row} <= {"Hail, and A comet"}
     assert store.campaign("Empty").draw("Tarot", player="Bo").number == 1

@@ -1,5 +1,6 @@
 """`verify`, against anyone who edits a file, and against a host who signs a dishonest log."""
 
+import io
 import json
 import random
 import re
@@ -101,13 +102,16 @@ def test_an_edit_is_placed_by_its_line_and_roll(host):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: "\ufeff" + text.replace("\n", " \n\t\n  "),
         lambda text: text.rstrip().splitlines(keepends=True),
+        lambda text: io.BytesIO(text.replace("\n", "\r").encode()),
+        lambda text: io.BytesIO(("\ufeff" + text).replace("\n", "\r\n").encode("utf-16-le")),
+        lambda text: ("\ufeff" + text).encode("utf-16-be"),
     ],
 )
 def test_how_a_file_was_saved_does_not_matter(host, saved):
     assert verify(saved(host.export())) == verify(host.export())
 
 
-@pytest.mark.parametrize("text", ["", "d20\n", '{"a":1}', '{"format":"astragal-'.encode("utf-16")])
+@pytest.mark.parametrize("text", ["", "d20\n", '{"a":1}', "d20".encode("utf-16"), b"\xff\xfe\0"])
 def test_another_kind_of_file_is_bad_input(text):
     with pytest.raises(DiceError, match="not an Astragal export or receipt"):
         verify(text)

@@ -57,7 +57,7 @@ def all_that_can_be_read(table, token, posts=()):
 def load_deck(moria):
     texts = {"Foes": "\n".join(f"- {row}" for row in CARDS.values())}
     texts |= {"Short": "- a", "Long": "- bbbbbbbb"}
-    moria.load_collection(collect(texts, "these"), public=True, deck=True)
+    moria.load_tables(collect(texts, "these"), public=True, deck=True)
 
 
 def test_nothing_that_an_onlooker_gets_depends_on_a_hidden_card(tmp_path):

@@ -117,12 +117,12 @@ def hide_things(moria):
 
 
 def hide_table(moria):
-    moria.load_collection(collect({"Dooms": "- A wyrm\n- A lich"}, "Dooms"))
+    moria.load_tables(collect({"Dooms": "- A wyrm\n- A lich"}, "Dooms"))
 
 
 def deal(moria, player):
     """A finished shuffle of the tarot, and a card that only this player holds."""
-    moria.load_collection(collect({"Keys": "- A key"}, "Keys"), public=True, deck=True)
+    moria.load_tables(collect({"Keys": "- A key"}, "Keys"), public=True, deck=True)
     moria.draw("Tarot", player=player)
     for deck in "Tarot", "Keys":
         moria.shuffle(deck)

@@ -69,7 +69,7 @@ def test_no_page_is_wider_than_a_phone(site, seat):
     site.moria.roll("25d20", player=long, label=long)
     site.moria.save_post("a", f"[code]{long}[/code]{long}[dice={long}]40d6[/dice]", player=long)
     site.moria.set_sheet(f"{long.lower()} = d6")
-    site.moria.load_collection(collect({long: f"- {long}\n- b"}, ""))
+    site.moria.load_tables(collect({long: f"- {long}\n- b"}, ""))
     site.moria.draw(long, player="Ann", count=2, deck=True, character=long)
     page = seat("Ann", viewport={"width": 320, "height": 600})
     receipt = page.get_by_role("link", name="Receipt #1").get_attribute("href")

@@ -86,9 +86,7 @@ def test_a_hand_of_poker(site, seat, astragal_cli):
 
 
 def test_a_shuffle_clears_an_empty_deck_for_everyone(site, seat):
-    site.moria.load_collection(
-        collect({"Omens": "- A raven\n- A comet"}, ""), public=True, deck=True
-    )
+    site.moria.load_tables(collect({"Omens": "- A raven\n- A comet"}, ""), public=True, deck=True)
     pages = ann, bo = seat("Ann"), seat("Bo")
     site.moria.draw("Omens", player="Cy", count=2)
     for page in pages:

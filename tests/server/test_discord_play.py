@@ -28,7 +28,7 @@ pytestmark = pytest.mark.slow
 def ask(chat, moria, channel):
     """Sends a command in the bound channel, as Bo or as the game master."""
     join(moria, "1", "Ann", "gm")
-    moria.load_collection(collect({"Dooms": "- A wyrm\n- A lich"}, "Dooms"))
+    moria.load_tables(collect({"Dooms": "- A wyrm\n- A lich"}, "Dooms"))
     return lambda words, **values: chat.send(interaction(words, channel=channel, **values))
 
 
@@ -103,7 +103,7 @@ def test_a_late_refusal_goes_to_its_asker_alone(ask, chat, moria, channel):
 
 
 def test_a_deck_runs_out_and_a_game_master_shuffles_it(ask, chat, moria, channel):
-    moria.load_collection(collect({"Cards": "- @everyone\n- [a](https://b.test)"}, ""), public=True)
+    moria.load_tables(collect({"Cards": "- @everyone\n- [a](https://b.test)"}, ""), public=True)
     payload = interaction("draw", channel=channel, table="cards", count=2)
     content = chat.send(payload)["content"]
     assert chat.send(payload)["content"] == content
@@ -138,7 +138,7 @@ def test_a_hidden_deck_is_dealt_and_shuffled_out_of_the_channels_sight(ask, mori
 
 def test_a_hand_is_dealt_seen_shown_and_discarded(ask, offers, moria):
     rows = "- Ace\n- King, of *all*\n- Queen\n- Page"
-    moria.load_collection(collect({"Court": rows}, "Court"), public=True, deck=True)
+    moria.load_tables(collect({"Court": rows}, "Court"), public=True, deck=True)
     assert is_hidden(ask("draw", user="1", table="Court", count=4, private=True, for_="bo"))
     ids = {card.text: card.id for card in moria.hand("Bo")}
     king = next(id for text, id in ids.items() if text.startswith("King"))
@@ -160,7 +160,7 @@ def test_a_hand_is_dealt_seen_shown_and_discarded(ask, offers, moria):
 
 def test_a_large_hand_fits_in_a_message(ask, moria):
     rows = "\n".join(f"- {n} {'@everyone *' * 100}" for n in range(200))
-    moria.load_collection(collect({"Big": rows}, "Big"), public=True, deck=True)
+    moria.load_tables(collect({"Big": rows}, "Big"), public=True, deck=True)
     for _ in range(2):
         ask("draw", table="Big", count=100, private=True)
     for words, values in ("hand see", {}), ("hand show", {"cards": "all"}):

@@ -77,7 +77,7 @@ def test_no_page_shows_what_is_hidden_from_a_role(table):
     quote = "[quote][dice]d6 " + re.search(r"@\S+?(?=\[)", message.source)[0] + "[/dice][/quote]"
     moria.save_post("open", quote, player="Di")
     moria.roll("d6+774000", player="Bo", label="listening", blind=True)
-    moria.load_collection(collect({"Dooms": "- Wyrm 775000\n- Lich 775000"}, "Dooms"))
+    moria.load_tables(collect({"Dooms": "- Wyrm 775000\n- Lich 775000"}, "Dooms"))
     moria.draw("Dooms", player="Ann", secret=True)
     moria.set_sheet("hiding = d6 + 776000", player="Cy")
     moria.void(1)
@@ -277,7 +277,7 @@ def test_a_players_own_statistics_leave_out_their_blind_rolls(table):
 
 
 def test_a_public_draw_shows_one_row_of_a_hidden_table(table):
-    table.moria.load_collection(collect({"Dooms": "- A wyrm\n- A lich"}, "Dooms"))
+    table.moria.load_tables(collect({"Dooms": "- A wyrm\n- A lich"}, "Dooms"))
     (drawn,) = table.moria.draw("Dooms", player="Ann").draws
     other, receipt = "lich" if "wyrm" in drawn else "wyrm", links.receipt(table.moria, 1)
     for path in THREAD, f"{THREAD}/records", receipt, f"{receipt}/download":
@@ -290,7 +290,7 @@ def test_sheets_tables_and_characters_stay_text(table):
     moria = table.moria
     moria.set_sheet(f"a = d4 # </textarea>{HOSTILE}")
     moria.set_sheet(f"b = d4 # {HOSTILE}", player="Bo")
-    moria.load_collection(
+    moria.load_tables(
         collect({"t.csv": "d2,<img>&\n1,<img src=x>\n2,<img src=y>"}, ""), public=True, deck=True
     )
     (name,) = (one.name for one in moria.table_infos() if not one.packaged)

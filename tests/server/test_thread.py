@@ -78,7 +78,7 @@ def test_earlier_text_is_for_those_who_could_see_it_then(table):
 
 def test_a_rows_markdown_is_rendered_in_a_post(table):
     row = "- A **grim** <u>wyrm</u>"
-    table.moria.load_collection(collect({"Dooms": row}, "Dooms"), public=True)
+    table.moria.load_tables(collect({"Dooms": row}, "Dooms"), public=True)
     table.moria.save_post("a", "[draw]Dooms[/draw] **as typed**", player="Bo")
     html = table["Cy"].get(THREAD).text
     assert "<strong>grim</strong>" in html and "**as typed**" in html and "<u>" not in html

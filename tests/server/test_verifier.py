@@ -433,6 +433,17 @@ def test_a_saved_checkpoint_holds_the_host_to_its_log(page, host, tmp_path):
     assert "extends your checkpoint" in said(page, host.export())
 
 
+def test_files_that_powershell_saved_are_read(page, host, tmp_path):
+    checkpoint = json.loads(host.export().partition("\n")[0])["checkpoint"]
+    page.get_by_text("Compare with a checkpoint").click()
+    for label, text in ("Choose the file", host.export()), ("Choose the checkpoint", checkpoint):
+        seen = text.encode().decode("cp437")  # the console's code page
+        (tmp_path / label).write_text(seen, encoding="utf-16", newline="\r\n")
+        page.get_by_label(label).set_input_files(tmp_path / label)
+    page.get_by_role("button", name="Verify").click()
+    assert "extends your checkpoint" in page.locator("#verdict.passed").inner_text()
+
+
 def test_a_checkpoint_of_no_entries_proves_nothing(page, host):
     empty = checkpoints.Checkpoint(checkpoints.origin_of(ID), 0, sha256().digest())
     saved = empty.signed(host.keys.signing)

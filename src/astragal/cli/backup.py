@@ -10,9 +10,11 @@ from astragal.base.errors import DiceError
 from astragal.base.text import counted, printable
 from astragal.cli import options
 from astragal.cli.recording import ledger
-from astragal.cli.running import NEGATIVE_VERDICT, Command, echo_json
+from astragal.cli.running import NEGATIVE_VERDICT, Command, say
 from astragal.ledger.backups import Contents, is_backup
 from astragal.ledger.scratch import scratch_folder, sync_folder
+
+_KEEP_IT_PRIVATE = "Keep it private: it holds the keys, and every hidden roll and message."
 
 
 @click.command("backup", cls=Command)
@@ -33,12 +35,8 @@ def command(file: str, as_json: bool) -> int:
         sys.stdout.buffer.flush()
         return verdict(contents)
     contents = _save(Path(file))
-    if as_json:
-        echo_json(json_of(contents))
-    else:
-        what = "the damaged ledger as it is" if contents.damage else summary(contents)
-        click.echo(f"Saved {what} in {printable(file)}.")
-        click.echo("Keep it private: it holds the keys, and every hidden roll and message.")
+    what = "the damaged ledger as it is" if contents.damage else summary(contents)
+    say(as_json, json_of(contents), f"Saved {what} in {printable(file)}.\n{_KEEP_IT_PRIVATE}")
     return verdict(contents)
 
 

@@ -7,20 +7,14 @@ import click
 
 from astragal.base.errors import DiceError
 from astragal.base.text import counted, printable, spreadsheet_text
-from astragal.cli import campaign_play, campaign_tables, options
-from astragal.cli.campaign_options import (
-    actor,
-    as_read_by,
-    named,
-    numbered,
-    reader,
-    reason,
-    say,
-)
+from astragal.cli import options
+from astragal.cli.campaign_options import actor, as_read_by, named, numbered, reader, reason
+from astragal.cli.campaign_play import draw, hand, sheet, shuffle
+from astragal.cli.campaign_tables import tables
 from astragal.cli.output import output_option
 from astragal.cli.progress import progress
 from astragal.cli.recording import ledger
-from astragal.cli.running import Command, echo_csv, echo_json
+from astragal.cli.running import Commands, echo_csv, echo_json, say
 from astragal.cli.site import site
 from astragal.display.reading import spell
 from astragal.ledger import RecordedRoll, transcripts
@@ -30,13 +24,6 @@ _CSV_COLUMNS = (
     *("number", "time", "player", "visibility", "label", "notation", "value", "faces"),
     *("post", "error", "voided", "withheld", "character", "for_player"),
 )
-
-
-class Commands(click.Group):
-    command_class = Command
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
 
 
 @click.group("campaign", cls=Commands)
@@ -139,7 +126,7 @@ def log(
         if as_json:
             echo_json(roll.as_json())
         else:
-            click.echo(str(roll))
+            click.echo(roll)
 
 
 def _cells(roll: RecordedRoll) -> list[object]:
@@ -153,7 +140,7 @@ def _cells(roll: RecordedRoll) -> list[object]:
     ]
 
 
-for _subcommand in campaign_play.sheet, campaign_tables.tables, *campaign_play.WITH_CARDS:
+for _subcommand in sheet, tables, draw, hand, shuffle:
     command.add_command(_subcommand)
 
 
@@ -287,11 +274,7 @@ def rotate(campaign: Campaign, reason: str, as_json: bool) -> None:
     Example: astragal campaign rotate moria --reason 'the old disk was lost'
     """
     campaign.rotate(reason=reason)
-    say(
-        as_json,
-        _about(campaign),
-        "The dice now come from a new key. The log shows it.",
-    )
+    say(as_json, _about(campaign), "The dice now come from a new key. The log shows it.")
 
 
 @command.command()

@@ -1,12 +1,9 @@
 """What the subcommands of ``astragal campaign`` share."""
 
-from collections.abc import Mapping
-
 import click
 
 from astragal.base.text import shorten
 from astragal.cli.recording import ledger
-from astragal.cli.running import echo_json
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.people import Reader
 
@@ -17,13 +14,6 @@ numbered = click.argument("number", type=int)
 reader = click.option("--as", "reader", metavar="PLAYER", help="See what this player may see.")
 actor = click.option("--as", "by", metavar="PLAYER", help="Who does it.  [default: the host]")
 reason = click.option("--reason", default="", metavar="TEXT", help="Why. Everyone can read it.")
-
-
-def say(as_json: bool, data: Mapping[str, object], words: str) -> None:
-    if as_json:
-        echo_json(data)
-    else:
-        click.echo(words)
 
 
 def as_read_by(campaign: Campaign, name: str | None) -> Reader:

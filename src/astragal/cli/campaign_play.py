@@ -1,5 +1,6 @@
 """``astragal campaign sheet``, ``draw``, ``hand`` and ``shuffle``."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,9 @@ import click
 from astragal.base.errors import DiceError
 from astragal.base.text import counted, printable, shorten
 from astragal.cli import options, recording
-from astragal.cli.campaign_options import actor, named, say
+from astragal.cli.campaign_options import actor, named
 from astragal.cli.output import output_option
-from astragal.cli.running import Command, read_text
+from astragal.cli.running import Command, read_text, say
 from astragal.ledger import Card
 from astragal.ledger.campaign import Campaign
 from astragal.sheets import Sheet, games, saved_rolls
@@ -121,9 +122,7 @@ def hand(
         lines.append(f"Discarded {counted(len(campaign.discard(discard, player=holder)), 'card')}.")
     held = campaign.hand(holder)
     lines += [f"{holder.player} holds {counted(len(held), 'card')}.", *map(_described, held)]
-    names = "id", "deck", "text", "shown"
-    cards = [{name: getattr(card, name) for name in names} for card in held]
-    say(as_json, {"cards": cards}, "\n".join(lines))
+    say(as_json, {"cards": list(map(asdict, held))}, "\n".join(lines))
 
 
 def _described(card: Card) -> str:
@@ -158,6 +157,3 @@ def shuffle(
     count = campaign.shuffle(" ".join(table), by=by)
     words = f"Shuffled {counted(count, 'card')} back in." if count else "No card was out."
     say(as_json, {"returned": count}, words)
-
-
-WITH_CARDS = draw, hand, shuffle

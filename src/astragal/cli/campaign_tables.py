@@ -9,8 +9,8 @@ from astragal.base.errors import DiceError
 from astragal.base.text import counted, printable
 from astragal.cli import options
 from astragal.cli import table as table_command
-from astragal.cli.campaign_options import actor, as_read_by, named, say
-from astragal.cli.running import Command, warn
+from astragal.cli.campaign_options import actor, as_read_by, named
+from astragal.cli.running import Command, say, warn
 from astragal.display.histogram import percent
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.people import HOST, Reader
@@ -83,9 +83,7 @@ def tables(
         warn(campaign.change_table(change, public=public, deck=deck, by=reader))
     if path is not None:
         read = table_command.read_tables(path, encoding, choices_of(odds_column, header, roll))
-        load = partial(
-            campaign.load_collection, read, public=bool(public), deck=bool(deck), by=reader
-        )
+        load = partial(campaign.load_tables, read, public=bool(public), deck=bool(deck), by=reader)
         try:
             warn(load(replace=yes or path == "-" or not _is_at_terminal()).warnings)
         except WouldReplace as error:

@@ -7,10 +7,9 @@ import click
 from astragal.base.errors import DiceError
 from astragal.base.text import printable, shorten
 from astragal.cli import options
-from astragal.cli.campaign import Commands
-from astragal.cli.campaign_options import named, say
+from astragal.cli.campaign_options import named
 from astragal.cli.recording import ledger
-from astragal.cli.running import warn
+from astragal.cli.running import Commands, say, warn
 from astragal.cli.site import site
 from astragal.ledger import webhooks
 from astragal.ledger.campaign import Campaign

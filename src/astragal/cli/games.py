@@ -2,7 +2,6 @@
 
 import shutil
 import textwrap
-from typing import Any
 
 import click
 
@@ -24,19 +23,22 @@ def command(name: str | None, as_json: bool) -> None:
       astragal games blades
       astragal odds 'action(2)' --sheet blades
     """
-    games = [_described(game.lower()) for game in ([name] if name else sheets.games())]
+    names = [name.lower()] if name else sheets.games()
     if as_json:
-        echo_json(games[0] if name else {"games": games})
+        echo_json(_described(names[0]) if name else {"games": list(map(_described, names))})
     elif name:
-        _list_rolls(games[0])
+        _list_rolls(names[0])
     else:
-        for line in aligned([(game["name"], game["title"]) for game in games], left=2):
+        for line in aligned([(game, _title(game)) for game in names], left=2):
             click.echo(line.rstrip())
         click.echo("\nFor the rolls of one: astragal games GAME")
 
 
-def _described(name: str) -> dict[str, Any]:
-    sheet = sheets.game(name)
+def _title(game: str) -> str:
+    return sheets.texts_of(sheets.game(game))[0].partition("\n")[0].lstrip("# ")
+
+
+def _described(game: str) -> dict[str, object]:
     rolls = [
         {
             "name": roll.name,
@@ -44,16 +46,15 @@ def _described(name: str) -> dict[str, Any]:
             "call": roll.call,
             "help": roll.comment,
         }
-        for roll in sheets.saved_rolls(sheet)
+        for roll in sheets.saved_rolls(sheets.game(game))
     ]
-    title = sheets.texts_of(sheet)[0].partition("\n")[0].lstrip("# ")
-    return {"name": name, "title": title, "rolls": rolls}
+    return {"name": game, "title": _title(game), "rolls": rolls}
 
 
-def _list_rolls(game: dict[str, Any]) -> None:
+def _list_rolls(game: str) -> None:
     width = max(shutil.get_terminal_size().columns - 4, 40)
-    click.echo(f"{game['title']}\n")
-    for roll in game["rolls"]:
-        click.echo(roll["call"])
-        click.echo(textwrap.indent(textwrap.fill(roll["help"], width), "    "))
-    click.echo(f"\nTo use them, add --sheet {game['name']} to astragal roll or astragal odds.")
+    click.echo(f"{_title(game)}\n")
+    for roll in sheets.saved_rolls(sheets.game(game)):
+        click.echo(roll.call)
+        click.echo(textwrap.indent(textwrap.fill(roll.comment, width), "    "))
+    click.echo(f"\nTo use them, add --sheet {game} to astragal roll or astragal odds.")

@@ -5,9 +5,8 @@ import click
 from astragal.base.errors import DiceError
 from astragal.base.text import printable
 from astragal.cli import options
-from astragal.cli.campaign_options import say
 from astragal.cli.recording import ledger
-from astragal.cli.running import Command
+from astragal.cli.running import Command, say
 from astragal.cli.site import site
 from astragal.server.host_tokens import HostTokens
 

@@ -18,7 +18,7 @@ from astragal.language.dialects.native.words import is_reserved
 if TYPE_CHECKING:
     from astragal.sheets import Sheet
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:

@@ -6,7 +6,6 @@ import io
 import shutil
 import tempfile
 from collections.abc import Callable
-from typing import Any
 
 import click
 
@@ -16,7 +15,7 @@ def output_option(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option("--output", metavar="FILE", default="-", help="Write to this file, as UTF-8.")
     @functools.wraps(command)
-    def redirected(output: str, **options: Any) -> None:
+    def redirected(output: str, **options: object) -> None:
         if output == "-":
             return command(**options)
         # Excel takes CSV for the legacy code page unless it starts with a byte-order mark.

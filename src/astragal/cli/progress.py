@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # Work that is over within this many seconds shows nothing.
-_PATIENCE = 0.5
+_DELAY = 0.5
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def progress(total: int, description: str) -> Iterator[Callable[[int], None]]:
     # Left to itself, rich would send what is printed meanwhile to standard error.
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task(escape(description), total=total)
-    due = time.monotonic() + _PATIENCE
+    due = time.monotonic() + _DELAY
 
     def advance(steps: int) -> None:
         bar.advance(task, steps)

@@ -50,8 +50,8 @@ def ledger() -> Ledger:
     return click.get_current_context().with_resource(Ledger())
 
 
-def spelt(values: Mapping[str, object]) -> dict[str, object]:
-    """The values of a command's parameters, by the spellings of their options."""
+def by_option(values: Mapping[str, object]) -> dict[str, object]:
+    """The values of a command's parameters, by their options, such as ``--label``."""
     known = click.get_current_context().command.params
     return {one.opts[0]: values[one.name] for one in known if one.name and one.name in values}
 
@@ -63,7 +63,7 @@ def campaign_for(
     only_with: Mapping[str, object],
     never_with: Mapping[str, object],
 ) -> Campaign | None:
-    """The campaign that was named, if the other options, given by their spellings, agree."""
+    """The campaign that was named, if any. Options that do not go with that are refused."""
     if name is None:
         for option in _given({**needed, **only_with}):
             raise DiceError(f"{option} is for recorded rolls, so it needs --campaign.")

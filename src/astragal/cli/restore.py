@@ -9,7 +9,7 @@ from astragal.base.text import printable
 from astragal.cli import options
 from astragal.cli.backup import json_of, summary, verdict
 from astragal.cli.recording import ledger
-from astragal.cli.running import Command, echo_json
+from astragal.cli.running import Command, say
 
 _NEXT_STEPS = """\
 Each campaign has a new dice key, so no lost roll will come again.
@@ -36,9 +36,6 @@ def command(file: str, accept_damage: bool, as_json: bool) -> int:
         contents = ledger().restore(
             given if given.seekable() else spool, accept_damage=accept_damage
         )
-    if as_json:
-        echo_json(json_of(contents))
-    else:
-        click.echo(f"Restored {summary(contents)}, as of {printable(contents.time)}.")
-        click.echo(_NEXT_STEPS)
+    restored = f"Restored {summary(contents)}, as of {printable(contents.time)}."
+    say(as_json, json_of(contents), f"{restored}\n{_NEXT_STEPS}")
     return verdict(contents)

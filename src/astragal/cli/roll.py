@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -67,21 +67,20 @@ def command(
     """
     chosen = click.get_current_context().get_parameter_source("dialect")
     if campaign is not None and chosen is click.core.ParameterSource.ENVIRONMENT:
-        dialect = "native"  # what a record means must not hang on a setting
+        dialect = "native"  # what a record means must not depend on a setting
     source, variables = options.source_from(seed, faces), options.variables_from(pairs)
     roll_one = partial(roll, dialect=dialect, variables=variables, source=source, sheet=sheet)
     length = READING_LENGTH if max_length is None else max_length or None
 
-    style: Any = (
-        "markdown" if markdown else "terminal" if wants_colour() and not as_json else "plain"
-    )
+    style: Literal["markdown", "terminal", "plain"]
+    style = "markdown" if markdown else "terminal" if wants_colour() and not as_json else "plain"
     if sheet is not None and campaign is not None:
         advice = 'Set the campaign\'s own with "astragal campaign sheet".'
         raise DiceError(f"A recorded roll cannot use --sheet. {advice}")
     log = recording.campaign_for(
         campaign,
         needed={"--player": player},
-        only_with=recording.spelt(asked),
+        only_with=recording.by_option(asked),
         never_with={"--seed": seed, "--faces": faces},
     )
     if asked["idempotency_key"] is not None and words in ((), ("-",)):
@@ -118,17 +117,17 @@ def command(
     if sys.stdin.isatty():
         _prompt(attempt)
         return 0
-    all_good = _roll_lines(attempt, skip_remarks=dialect != "strict")
+    all_good = _roll_lines(attempt, skip_comments=dialect != "strict")
     options.check_all_used(source)
     return 0 if all_good else BAD_INPUT
 
 
-def _roll_lines(attempt: Callable[[str], bool], skip_remarks: bool) -> bool:
+def _roll_lines(attempt: Callable[[str], bool], skip_comments: bool) -> bool:
     """A bad line is reported, and does not stop the rest."""
     all_good = True
     with click.open_file("-", encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
-            if skip_remarks and line.lstrip()[:1] in ("", "#"):
+            if skip_comments and line.lstrip()[:1] in ("", "#"):
                 continue
             try:
                 all_good &= attempt(line.rstrip("\r\n"))

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 import click
 
@@ -44,12 +43,21 @@ class Command(click.Command):
                 words.append(arg)
         return super().parse_args(ctx, [*options, "--", *words])
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             sys.stdout = io.StringIO()
             return CLOSED_PIPE
+
+
+class Commands(click.Group):
+    """Its subcommands are of our kind, and are listed in the order that they were added."""
+
+    command_class = Command
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
 def run(command: click.Command, name: str) -> None:
@@ -103,6 +111,13 @@ def fixed_point(number: Fraction, places: int) -> str:
     return f"{Decimal(f'{round(number * 10**places)}e-{places}'):f}"
 
 
+def say(as_json: bool, data: object, words: str) -> None:
+    if as_json:
+        echo_json(data)
+    else:
+        click.echo(words)
+
+
 def echo_json(data: object) -> None:
     import json
 
@@ -116,7 +131,7 @@ def echo_csv(rows: Iterable[Iterable[object]]) -> None:
     sys.stdout.flush()
 
 
-def _fraction(value: Any) -> str:
+def _fraction(value: object) -> str:
     assert isinstance(value, Fraction)
     # By way of Decimal, since Python will not print an int of more than 4,300 digits.
     return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")

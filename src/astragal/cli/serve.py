@@ -10,7 +10,7 @@ import click
 from astragal.base.errors import DiceError
 from astragal.base.text import printable
 from astragal.cli import options
-from astragal.cli.running import Command, echo_json
+from astragal.cli.running import Command, say
 from astragal.cli.site import note_served
 from astragal.ledger import StorageError
 from astragal.ledger.store import Ledger
@@ -92,16 +92,12 @@ def _announce(host: str, port: int, as_json: bool) -> None:
         except OSError:
             time.sleep(0.02)
     site, for_links = _site(host, port), os.getenv("ASTRAGAL_URL") or _site(own_address, port)
-    with Ledger(size_limit=True) as ledger:
+    with Ledger() as ledger:
         note_served(ledger.home, for_links)
-    if as_json:
-        echo_json({"url": site})
-    else:
-        click.echo(printable(f"Astragal is serving at {site}"))
-    try:
-        with Ledger(size_limit=True) as ledger:
+        say(as_json, {"url": site}, printable(f"Astragal is serving at {site}"))
+        try:
             if not ledger.campaigns() and not as_json:
                 link = HostTokens(ledger).link(for_links)
                 click.echo(_FIRST_STEPS.format(link=printable(link)))
-    except StorageError as error:
-        click.echo(f"Warning: {error} Campaigns answer 503 until it can be used.", err=True)
+        except StorageError as error:
+            click.echo(f"Warning: {error} Campaigns answer 503 until it can be used.", err=True)

@@ -10,7 +10,7 @@ from astragal.base.errors import DiceError
 from astragal.base.sources import Scripted
 from astragal.base.text import counted, printable
 from astragal.cli import options
-from astragal.cli.running import Command, echo_json
+from astragal.cli.running import NEGATIVE_VERDICT, Command, echo_json
 from astragal.display.histogram import percent
 from astragal.display.tabular import GAP, aligned, right
 from astragal.reports.rolls import result_json
@@ -132,7 +132,7 @@ def _check(collection: TableCollection, as_json: bool) -> None:
         counts = (sound, "usable table"), (len(faults), "fault"), (len(warnings), "remark")
         click.echo(", ".join(counted(*count) for count in counts) + ".")
     if faults:
-        sys.exit(1)
+        sys.exit(NEGATIVE_VERDICT)
 
 
 def _listed(found: list[TableError]) -> list[dict[str, object]]:

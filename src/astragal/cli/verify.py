@@ -1,5 +1,6 @@
 """``astragal verify``."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -9,10 +10,10 @@ import click
 from astragal.base.errors import DiceError
 from astragal.cli import options
 from astragal.cli.progress import progress
-from astragal.cli.running import NEGATIVE_VERDICT, Command, echo_json, read_text
+from astragal.cli.running import NEGATIVE_VERDICT, Command, say
 from astragal.ledger import verify
 
-_LONGEST_CHECKPOINT = 100_000
+_LONGEST_CHECKPOINT = 100_000  # bytes; an export has its checkpoint on its first line
 
 
 @click.command("verify", cls=Command)
@@ -40,18 +41,18 @@ def command(file: str, key: str | None, checkpoint: str | None, as_json: bool) -
     size = 0 if file == "-" else Path(file).stat().st_size
     with click.open_file(file, "rb") as lines, progress(size, "Verifying") as advance:
         verdict = verify(_counting(lines, advance), key=key, checkpoint=earlier)
-    if as_json:
-        names = ("ok", "problem", "campaign", "key", "entries", "rolls", "withheld")
-        echo_json({name: getattr(verdict, name) for name in names} | {"text": str(verdict)})
-    else:
-        click.echo(str(verdict))
+    names = ("ok", "problem", "campaign", "key", "entries", "rolls", "withheld")
+    data = {name: getattr(verdict, name) for name in names}
+    say(as_json, data | {"text": str(verdict)}, str(verdict))
     return 0 if verdict.ok else NEGATIVE_VERDICT
 
 
 def _earlier(given: str) -> str:
     """A link holds a token, so no error may repeat it, as a missing file's would."""
     if not re.match(r"\s*https?://", given):
-        return read_text(given, _LONGEST_CHECKPOINT)
+        with click.open_file(given, "rb") as file:
+            start: bytes = file.read(_LONGEST_CHECKPOINT)
+        return start.decode(json.detect_encoding(start), "replace")
     if "&checkpoint=" not in given:
         raise DiceError(
             "That link has no checkpoint. Put the whole link in quotes. If it is from an earlier "

@@ -72,7 +72,7 @@ class Outcomes:
         return first if len(run) == 1 else f"{first} to {last}"
 
     def lists(self, value: Value) -> bool:
-        # Anything but an int would be looked for by a walk over the whole range.
+        # A range finds an int at once, but looks for anything else face by face.
         return (isinstance(value, int) or not isinstance(self.odds, range)) and value in self.odds
 
     def check(self, value: Value) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,13 +17,12 @@ from astragal.display.histogram import are_numbers
 from astragal.distribution import Distribution, in_order
 from astragal.fairness import significance, wording
 from astragal.fairness.outcomes import Outcomes, quoted, single
-from astragal.fairness.significance import LEVEL, LEVEL_OF_EACH, of_either
+from astragal.fairness.significance import LEAST_EXPECTED, LEVEL, LEVEL_OF_EACH, of_either
 from astragal.language.nodes import Value
 
-MOST_ROLLS = 10**12
+_MOST_ROLLS = 10**12
 FEW_OUTCOMES = 100
 """Up to this many, as on a d100, outcomes are looked at one by one."""
-_LEAST_EXPECTED = 5
 
 T = TypeVar("T", bound=Value)
 
@@ -101,7 +99,7 @@ def judge(counts: Mapping[T, int], odds: Distribution[T]) -> Report:
 def check_rolls(rolls: int) -> None:
     if rolls < 1:
         raise DiceError("There are no rolls to judge: it takes at least 1.")
-    if rolls > MOST_ROLLS:
+    if rolls > _MOST_ROLLS:
         raise LimitError("That is more than 10^12 rolls, which is the limit.")
 
 
@@ -112,7 +110,7 @@ def report_on(counts: Mapping[Value, int], outcomes: Outcomes) -> Report:
     seen = by_place(counts, outcomes)
     may_be_unlisted = counts if outcomes.cut_off else {}
     unlisted = {value: n for value, n in may_be_unlisted.items() if not outcomes.lists(value)}
-    groups = outcomes.pooled(Fraction(_LEAST_EXPECTED, rolls))
+    groups = outcomes.pooled(Fraction(LEAST_EXPECTED, rolls))
     simulated = len(groups) == 1 < len(outcomes)
     df = len(outcomes if simulated else groups) - 1
     if len(outcomes) == 1:
@@ -122,10 +120,7 @@ def report_on(counts: Mapping[Value, int], outcomes: Outcomes) -> Report:
         if simulated:
             chi2, p = significance.simulated_chi_square(outcomes, seen)
         else:
-            expected = [rolls * outcomes.weight(group) / outcomes.total for group in groups]
-            pairs = zip(by_run(seen, groups), expected, strict=True)
-            chi2 = math.fsum((count - share) ** 2 / share for count, share in pairs)
-            p = significance.chi_square_p(chi2, df)
+            chi2, p = significance.pooled_chi_square(outcomes, groups, by_run(seen, groups))
         # Rolls beyond the cut-off inflate their neighbour's count, so it is never called out.
         inflated = set(map(outcomes.place, unlisted))
         places = (place for place in _candidates(outcomes, seen, groups) if place not in inflated)

@@ -4,7 +4,7 @@ import math
 import sys
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from random import Random
@@ -17,6 +17,8 @@ LEVEL = 0.01
 """Dice are called unfair when the verdict's p is below this."""
 LEVEL_OF_EACH = 1 - math.sqrt(1 - LEVEL)
 """So either test fails them alone, when its own p is below this."""
+LEAST_EXPECTED = 5
+"""In each group of outcomes, for the chi-square curve to hold."""
 SIMULATIONS = 19_999
 _POWER = 0.8
 """A bias counts as detectable when it is caught this often."""
@@ -38,6 +40,16 @@ def chi_square_p(chi2: float, df: int) -> float:
             if chance.rel_accuracy_bits() >= 53 or chance < sys.float_info.min:
                 return max(0.0, min(float(chance), 1.0))
         precision *= 2
+
+
+def pooled_chi_square(
+    outcomes: Outcomes, groups: Sequence[range], counts: Sequence[int]
+) -> tuple[float, float]:
+    """Pearson's statistic for the counts of these groups of outcomes, and its p."""
+    rolls = sum(counts)
+    expected = [rolls * outcomes.weight(group) / outcomes.total for group in groups]
+    chi2 = math.fsum((n - share) ** 2 / share for n, share in zip(counts, expected, strict=True))
+    return chi2, chi_square_p(chi2, len(groups) - 1)
 
 
 def simulated_chi_square(outcomes: Outcomes, seen: Mapping[int, int]) -> tuple[float, float]:

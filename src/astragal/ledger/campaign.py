@@ -338,8 +338,14 @@ class Campaign:
             yield TableChanges(log, by)
 
     def load_tables(
-        self, tables: Tables, *, public: bool = False, deck: bool = False, replace: bool = True
-    ) -> None:
+        self,
+        tables: Tables | TableCollection,
+        *,
+        public: bool = False,
+        deck: bool = False,
+        replace: bool = True,
+        by: Who = None,
+    ) -> Loaded:
         """Put random tables in the log, in place of any with the same names.
 
         Args:
@@ -347,26 +353,19 @@ class Campaign:
             public: Whether every player may read them and draw, or only the game masters.
             deck: Whether they are decks, apart from those that another of them draws from.
             replace: Whether they may replace tables that have other rows.
+            by: Who does it. By default the host, as a game master.
+
+        Returns:
+            Their ``names``, and any ``warnings`` for whoever loaded them.
 
         Raises:
             DiceError: One has a fault, or may not replace its namesake. None is loaded.
         """
-        self.load_collection(collection_of(tables), public=public, deck=deck, replace=replace)
-
-    def load_collection(
-        self,
-        collection: TableCollection,
-        *,
-        public: bool = False,
-        deck: bool = False,
-        replace: bool = True,
-        by: Who = None,
-    ) -> Loaded:
         by = self._game_master(by, "loads tables")
+        collection = tables if isinstance(tables, TableCollection) else collection_of(tables)
         new = logged_tables(collection.with_open_references())
-        with self._changing_tables(by, "loads tables") as tables:
-            warnings = tables.load(new, bool(public), bool(deck), replace)
-        return Loaded([logged[0]["name"] for logged in new], warnings)
+        with self._appending() as log:
+            return TableChanges(log, by).load(new, bool(public), bool(deck), replace)
 
     def change_table(
         self, table: str, *, public: bool | None = None, deck: bool | None = None, by: Who = None

@@ -10,9 +10,14 @@ from typing import NamedTuple
 
 from astragal.base.text import counted
 from astragal.fairness.outcomes import Outcomes
-from astragal.fairness.significance import LEVEL, binomial_p, chi_square_p, of_either
+from astragal.fairness.significance import (
+    LEAST_EXPECTED,
+    LEVEL,
+    binomial_p,
+    of_either,
+    pooled_chi_square,
+)
 
-_LEAST_EXPECTED = 5  # in each group of faces, for the chi-square curve to hold
 _FEWEST = 20  # dice, for the sum of their faces to be near enough to normal
 CAVEAT = (
     "Fair dice are called unusual for one player in a hundred. "
@@ -73,7 +78,7 @@ def _of_die(sides: int, counts: Counter[int]) -> DieStats:
 
 
 def _oddity(die: DieStats, counts: Counter[int], threshold: float) -> str | None:
-    """What fails this die, if anything does: one face, or all of them together."""
+    """Why this die looks unfair, if it does: for one face, or for all of them together."""
     faces = range(1, die.sides + 1)
     extremes = (extreme(faces, key=counts.__getitem__) for extreme in (max, min))
     p, face = min((binomial_p(counts[face], die.rolls, 1 / die.sides), face) for face in extremes)
@@ -86,14 +91,12 @@ def _oddity(die: DieStats, counts: Counter[int], threshold: float) -> str | None
 
 def _p(sides: int, counts: Counter[int]) -> float:
     """Pearson's chi-square test, with neighbouring faces pooled as `fairness.judge` pools them."""
-    rolls = counts.total()
-    groups = Outcomes(range(1, sides + 1)).pooled(Fraction(_LEAST_EXPECTED, rolls))
+    rolls, outcomes = counts.total(), Outcomes(range(1, sides + 1))
+    groups = outcomes.pooled(Fraction(LEAST_EXPECTED, rolls))
     if len(groups) == 1:  # 14 dice at most
         return _exact_p(sides, rolls, sum(count**2 for count in counts.values()))
     seen = [sum(counts[place + 1] for place in group) for group in groups]
-    expected = [rolls * len(group) / sides for group in groups]
-    chi2 = math.fsum((n - share) ** 2 / share for n, share in zip(seen, expected, strict=True))
-    return chi_square_p(chi2, len(groups) - 1)
+    return pooled_chi_square(outcomes, groups, seen)[1]
 
 
 def _exact_p(sides: int, rolls: int, squares: int) -> float:

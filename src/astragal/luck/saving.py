@@ -15,7 +15,7 @@ _VERSION = 1
 _OWN = "custom"
 
 
-def saved(cup: Cup, luck: Luck, extra_bonus: int) -> dict[str, Any]:
+def saved(cup: Cup, luck: Luck, extra_bonus: int) -> dict[str, object]:
     return {
         "version": _VERSION,
         "cup": list(map(_saved_collection, cup)),
@@ -31,7 +31,7 @@ def saved(cup: Cup, luck: Luck, extra_bonus: int) -> dict[str, Any]:
     }
 
 
-def _saved_collection(collection: Collection) -> dict[str, Any]:
+def _saved_collection(collection: Collection) -> dict[str, object]:
     values = [die.value for die in collection.dice]
     return {"notation": collection.notation, "values": values, "bonus": collection.bonus}
 

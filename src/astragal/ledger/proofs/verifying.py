@@ -2,7 +2,7 @@
 
 import json
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -75,13 +75,10 @@ def verify(
         DiceError: It is another kind of file, or the key or the checkpoint cannot be used.
     """
     verifier, problem = _Verifier(_fingerprint_in(key), _note_in(checkpoint)), None
-    numbered = _numbered(lines.splitlines() if isinstance(lines, str | bytes) else lines)
+    numbered = _numbered([lines] if isinstance(lines, str | bytes) else lines)
     start = list(islice(numbered, 2))
     if not any(b'"astragal-' in line or b'"header":' in line for _, line in start):
-        raise DiceError(
-            "This is not an Astragal export or receipt, or it is not saved as UTF-8. "
-            "To save one, use --output FILE in place of >."
-        )
+        raise DiceError("This is not an Astragal export or receipt.")
     try:
         verifier.read(chain(start, numbered))
     except DiceError:
@@ -93,6 +90,7 @@ def verify(
     except _MALFORMED:
         problem = f"Not verified: {verifier.place()}{_MISSHAPEN}."
     audit = verifier.audit
+    found = () if problem else findings(audit, verifier.entries, key, verifier.earlier)
     return Verdict(
         ok=problem is None,
         problem=problem,
@@ -101,18 +99,24 @@ def verify(
         entries=verifier.entries,
         rolls=audit.counts["roll"],
         withheld=audit.counts["withheld"],
-        _findings=()
-        if problem
-        else tuple(findings(audit, verifier.entries, key, verifier.earlier)),
+        _findings=tuple(found),
     )
 
 
-def _numbered(lines: Iterable[str | bytes]) -> Iterator[tuple[int, bytes]]:
-    """Space around lines and a byte-order mark are how a file was saved, not what it says."""
-    for number, line in enumerate(lines, 1):
-        data = line.encode(errors="replace") if isinstance(line, str) else line
-        if data := (data.removeprefix(BOM_UTF8) if number == 1 else data).strip(b" \t\r\n"):
-            yield number, data
+def _numbered(pieces: Iterable[str | bytes]) -> Iterator[tuple[int, bytes]]:
+    """Its encoding and the space around its lines are how a file was saved, not what it says."""
+    first = next(rest := iter(pieces), "")
+    if isinstance(first, bytes) and first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        first = b"".join([first, *map(_utf8, rest)]).decode(
+            "utf-16", "replace"
+        )  # as PowerShell's > saves
+    encoded = chain([_utf8(first).removeprefix(BOM_UTF8)], map(_utf8, rest))
+    lines = (line.strip(b" \t") for piece in encoded for line in piece.splitlines() or [b""])
+    return ((number, line) for number, line in enumerate(lines, 1) if line)
+
+
+def _utf8(text: str | bytes) -> bytes:
+    return text.encode(errors="replace") if isinstance(text, str) else text
 
 
 def _fingerprint_in(typed: str | None) -> str | None:
@@ -136,7 +140,8 @@ def _note_in(saved: str | None) -> str | None:
     except _MALFORMED:
         if not saved.startswith("astragal/"):
             raise DiceError("That is no checkpoint, invitation, receipt or export.") from None
-        return saved.rstrip() + "\n"
+        # A Windows console garbles the dash on the last line. That dash is not signed.
+        return re.sub(r"(?m)^\S* ?(?=astragal/\S+ \S)", "— ", saved.rstrip()) + "\n"
 
 
 class _Verifier:

@@ -41,7 +41,7 @@ def put(
     by: str | None = None,
     left_out: Sequence[int] = (),
 ) -> None:
-    """Make a table, with those that only it reaches, the latest of its name."""
+    """Log a table as the latest of its name. ``logged`` has it, then its unnamed inner tables."""
     name = logged[0]["name"]
     table = {**logged[0], "key": (key := folded(name))}
     header = {"player": by, "visibility": "public" if public else "secret"}
@@ -78,10 +78,8 @@ class TableChanges:
         self._log, self._session, self._by = log, log.session, by
         self._decks = decks.Decks(log.session)
 
-    def load(
-        self, new: Sequence[LoggedTables], public: bool, deck: bool, replace: bool
-    ) -> list[str]:
-        """Gives what its loader must be told. A deck stays one when it is loaded again."""
+    def load(self, new: Sequence[LoggedTables], public: bool, deck: bool, replace: bool) -> Loaded:
+        """A deck stays one when it is loaded again."""
         current = lookup.current(self._session)
         drawn_from = {key for one in new for key in links_of(one)}
         replaced, hidden = [], []
@@ -97,15 +95,16 @@ class TableChanges:
                 self._check_none_out(old, "change")
                 hidden += [old.name] * (old.public and not public)
             put(self._log, logged, public=public, deck=is_deck, by=self._by.player)
-        if deck and drawn_from >= {folded(logged[0]["name"]) for logged in new}:
+        names = [logged[0]["name"] for logged in new]
+        if deck and drawn_from.issuperset(map(folded, names)):
             raise DiceError("Each of these tables is drawn from by another, so none can be a deck.")
         if replaced and not replace:
             raise WouldReplace(f"This would replace the rows of {quoted(replaced)}.")
-        missing = drawn_from - {*current, *(folded(logged[0]["name"]) for logged in new)}
-        return _still_exported(hidden) + [
+        missing = [
             f'A row draws from "{key}", so its table cannot be drawn from until that is loaded too.'
-            for key in sorted(missing)
+            for key in sorted(drawn_from.difference(current, map(folded, names)))
         ]
+        return Loaded(names, _still_exported(hidden) + missing)
 
     def _has_rows(self, old: LoadedTable, new: LoggedTables) -> bool:
         with suppress(StorageError):  # a damaged table can be loaded again

@@ -93,7 +93,7 @@ def load_tables(body: LoadRequest, caller: Caller, by: As = None) -> LoadedTable
     """For a game master. Unless `replace` is false, each takes the place of any of its name."""
     if not (reader := reader_for(caller, by)).gm:  # before the work of reading the files
         raise Forbidden("Only a game master loads tables.")
-    loaded = caller.campaign.load_collection(
+    loaded = caller.campaign.load_tables(
         body.read(), public=body.public, deck=body.deck, replace=body.replace, by=reader
     )
     return LoadedTables(names=loaded.names, warnings=loaded.warnings)
