@@ -5,7 +5,7 @@ import pytest
 
 from astragal import DiceError, Distribution, odds
 from astragal.base.text import columns, shorten_apart
-from astragal.display.charts.numbers import one_in
+from astragal.display.numbers import one_in
 
 
 def share(bar, name):

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from astragal.display.histogram import bins, headings, heights, percent, rough_bound
+from astragal.display.histogram import bins, headings, heights
+from astragal.display.numbers import percent, rough_bound
 
 outcomes = st.one_of(
     st.integers(-50, 50),
@@ -21,8 +22,8 @@ def flat(values):
     return dict.fromkeys(values, 1)
 
 
-def labels(*series, most, singly=0):
-    return [bar.label for bar in bins(series, most, singly=singly)]
+def labels(*series, most, ungrouped=0):
+    return [bar.label for bar in bins(series, most, ungrouped=ungrouped)]
 
 
 @given(st.lists(weights, min_size=1, max_size=3), st.integers(5, 30))
@@ -54,7 +55,7 @@ def test_rare_tails_are_gathered_so_that_the_middle_shows():
 
 
 def test_outcomes_can_keep_a_bin_each():
-    assert labels(flat(range(100)), most=10, singly=100) == list(map(str, range(100)))
+    assert labels(flat(range(100)), most=10, ungrouped=100) == list(map(str, range(100)))
 
 
 def test_running_views_are_true_of_their_headings():

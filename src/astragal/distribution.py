@@ -336,22 +336,22 @@ def _panels(odds: Distribution[Any], view: View) -> list[Chart]:
 
 def _chart(odds: Distribution[Any], view: View, name: str = "") -> Chart:
     from astragal.display.charts import Series, chance_chart, chance_points
-    from astragal.display.charts.numbers import rounded
-    from astragal.display.histogram import SINGLY, are_numbers, bins
+    from astragal.display.histogram import MOST_UNGROUPED, are_numbers, bins
+    from astragal.display.numbers import rounded
 
     title = [name] if name else []
     if is_numeric := are_numbers(odds):
         title += [f"mean {rounded(odds.mean)}", f"stdev {rounded(odds.stdev)}"]
     elif view != "chance" and odds._types != {str}:  # noqa: SLF001
         raise DiceError("Chances add up only where the outcomes are all numbers, or all text.")
-    most, singly = (48, SINGLY) if is_numeric else (20, 0)
-    bars = bins([odds.weights], most, singly=singly, view=view)
+    most, ungrouped = (48, MOST_UNGROUPED) if is_numeric else (20, 0)
+    bars = bins([odds.weights], most, ungrouped=ungrouped, view=view)
     series = Series("", chance_points(bars, odds.weights, view, float(odds.cut_off)))
     return chance_chart(", ".join(title), bars, [series], view, 24)
 
 
 def _notes(odds: Distribution[Any]) -> list[str]:
-    from astragal.display.histogram import rough_bound
+    from astragal.display.numbers import rough_bound
 
     return [f"Cut off, with a chance of at most {rough_bound(odds.cut_off)}."] * bool(odds.cut_off)
 

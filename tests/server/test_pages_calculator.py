@@ -105,7 +105,7 @@ def test_only_the_odds_that_cannot_be_exact_are_estimated(table):
 
 
 def test_an_estimate_is_near_the_truth():
-    report = jobs.estimate("2d6+n", "native", {"n": 1}, seconds=60)
+    report = jobs.Job("2d6+n", variables={"n": 1}).estimate(seconds=60)
     assert report.rolls == report.total == 100_000
     assert report.distribution.mean == pytest.approx(8, abs=0.06)  # about 8 standard errors
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from astragal.server.pages.worked_examples import EXAMPLES
+from astragal.server.pages.workbench.examples import EXAMPLES
 from tests.server.moves import hold_next_request, in_both_browsers, reload
 from tests.server.table import ok, seated
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from unicodedata import category, east_asian_width
 
@@ -108,3 +108,9 @@ def _within(text: str, width: int) -> str:
 def counted(number: int, singular: str, plural: str = "") -> str:
     """A number with its noun: ``1 die``, ``2,000 dice``."""
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def listed(items: Iterable[str], last: str = "and") -> str:
+    """``a, b and c``."""
+    *others, final = list(items) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final

@@ -11,7 +11,7 @@ from astragal.cli import options
 from astragal.cli import table as table_command
 from astragal.cli.campaign_options import actor, as_read_by, named
 from astragal.cli.running import Command, say, warn
-from astragal.display.histogram import percent
+from astragal.display.numbers import percent
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.people import HOST, Reader
 from astragal.ledger.tables.changes import WouldReplace

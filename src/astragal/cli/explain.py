@@ -30,4 +30,4 @@ def command(
         echo_json(explanation.as_json())
     else:
         click.echo(str(explanation))
-        warn(explanation.reading.checked.warnings)
+        warn(explanation.meaning.checked.warnings)

@@ -9,7 +9,8 @@ from rich.cells import cell_len
 
 from astragal.base.text import printable
 from astragal.display.charts import row_labels, terminal
-from astragal.display.histogram import SINGLY, VIEW_NAMES, Bin, View, percent
+from astragal.display.histogram import MOST_UNGROUPED, VIEW_NAMES, Bin, View
+from astragal.display.numbers import percent
 from astragal.display.tabular import GAP, clip, folded
 from astragal.reports import means
 from astragal.reports.charts import chart_of
@@ -76,7 +77,7 @@ class _Page:
     def histogram(
         self, reports: Sequence[Report], view: View, names: Sequence[str] = ("",)
     ) -> list[str]:
-        bars = self._bins(reports, self.rows, SINGLY, view)
+        bars = self._bins(reports, self.rows, MOST_UNGROUPED, view)
         chart = chart_of(reports, bars, view, names, self.width // 3)
         if reports[0].rolls:
             measure = "Estimate" if view == "chance" else f"{VIEW_NAMES[view]} (est.)"
@@ -143,9 +144,9 @@ class _Page:
         return folded(rows, self.width, left=1)
 
     def _bins(
-        self, reports: Sequence[Report], most: int, singly: int = 0, view: View = "chance"
+        self, reports: Sequence[Report], most: int, ungrouped: int = 0, view: View = "chance"
     ) -> list[Bin]:
-        bars = bins_of(reports, most, singly, view)
+        bars = bins_of(reports, most, ungrouped, view)
         self.is_binned |= any(len(bar.outcomes) > 1 for bar in bars)
         return bars
 

@@ -11,7 +11,7 @@ from astragal.base.sources import Scripted
 from astragal.base.text import counted, printable
 from astragal.cli import options
 from astragal.cli.running import NEGATIVE_VERDICT, Command, echo_json
-from astragal.display.histogram import percent
+from astragal.display.numbers import percent
 from astragal.display.tabular import GAP, aligned, right
 from astragal.reports.rolls import result_json
 from astragal.tables import Draw, Table, Tables

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from functools import reduce
 from heapq import nlargest
@@ -14,28 +13,29 @@ from typing import Any, Literal, TypeAlias
 
 from astragal.base.ordering import ascending
 from astragal.base.text import printable
+from astragal.language.nodes import Rational
 
 Weights: TypeAlias = Mapping[Any, int]
 View: TypeAlias = Literal["chance", "at_least", "at_most"]
 VIEW_NAMES: dict[View, str] = {"chance": "Chance", "at_least": "At least", "at_most": "At most"}
 
 _NUMBERS = {int, Fraction}
-SINGLY = 101  # a d100 keeps a bar for each face, even where that means scrolling
+MOST_UNGROUPED = 101  # a d100 keeps a bar for each face, even where that means scrolling
 _RARE = 20_000  # a tail rarer than one in this many rounds to 0.00%
 
 
 @dataclass(frozen=True)
 class Bin:
     label: str
-    outcomes: Sequence[Any]
-    span: tuple[int | Fraction, int | Fraction] | None = None
+    outcomes: Sequence[object]
+    span: tuple[Rational, Rational] | None = None
     """The lowest and highest number that the bin stands for; None if it does not hold numbers."""
     is_tail: bool = False
     """A tail gathers all the rare numbers at one end, so it is wider than the other bins."""
 
 
 def headings(bars: Sequence[Bin], view: View) -> list[str]:
-    """Text is added up from the first that is written, so a row is named by all that it holds."""
+    """The name of each row. One that adds up the chances of several texts lists them all."""
     if view == "chance":
         return [bar.label for bar in bars]
     if all(bar.span for bar in bars):
@@ -50,27 +50,29 @@ def _either(labels: Sequence[str]) -> str:
 
 
 def bins(
-    series: Sequence[Weights], most: int, *, singly: int = 0, view: View = "chance"
+    series: Sequence[Weights], most: int, *, ungrouped: int = 0, view: View = "chance"
 ) -> list[Bin]:
     """One set of bins for all these distributions, with every outcome in exactly one bin.
 
-    Numbers get at most ``most`` bins (at least 5), and so do other outcomes. Up to ``singly``
+    Numbers get at most ``most`` bins (at least 5), and so do other outcomes. Up to ``ungrouped``
     outcomes that are not rare keep a bin each, even if that makes more.
     """
     outcomes = series[0] if len(series) == 1 else _merged(series)
     numbers = ascending(_numbers_in(outcomes, outcomes))
     others = list(filterfalse(is_number, outcomes)) if len(numbers) < len(outcomes) else []
     most = max(most, 5)
-    room = max(most, singly) if view == "chance" else len(others)  # a running total needs them all
-    return _of_numbers(numbers, series, most, singly) + _of_others(others, series, room)
+    room = (
+        max(most, ungrouped) if view == "chance" else len(others)
+    )  # a running total needs them all
+    return _of_numbers(numbers, series, most, ungrouped) + _of_others(others, series, room)
 
 
-def _merged(series: Sequence[Weights]) -> dict[Any, None]:
-    """All their outcomes. A text that the earlier ones lack goes before the one that follows it."""
+def _merged(series: Sequence[Weights]) -> dict[object, None]:
+    """The outcomes of them all. Texts keep the order that they have in each."""
     outcomes = dict.fromkeys(chain.from_iterable(series))
-    if len(outcomes) > SINGLY or are_numbers(outcomes):
+    if len(outcomes) > MOST_UNGROUPED or are_numbers(outcomes):
         return outcomes
-    merged: list[Any] = []
+    merged: list[object] = []
     for weights in series:
         place = len(merged)
         for outcome in reversed(list(weights)):
@@ -81,7 +83,7 @@ def _merged(series: Sequence[Weights]) -> dict[Any, None]:
 
 
 def heights(bars: Sequence[Bin], weights: Weights, view: View = "chance") -> list[int]:
-    """The weight in each bin; or in it and above; or in it and below. Text starts at the top."""
+    """The weight in each bin, or with all higher or lower ones. Texts run from high to low."""
     own = [sum(map(weights.get, bar.outcomes, repeat(0))) for bar in bars]
     if view == "chance":
         return own
@@ -98,8 +100,8 @@ def are_numbers(outcomes: Iterable[object]) -> bool:
     return set(map(type, outcomes)) <= _NUMBERS
 
 
-def _numbers_in(outcomes: Iterable[Any], paired: Iterable[Any]) -> Iterator[Any]:
-    """What is paired with each outcome that is a number."""
+def _numbers_in(outcomes: Iterable[object], paired: Iterable[Any]) -> Iterator[Any]:
+    """The items of ``paired`` that stand in the places of the outcomes that are numbers."""
     return compress(paired, map(_NUMBERS.__contains__, map(type, outcomes)))
 
 
@@ -107,21 +109,7 @@ def label(outcome: object) -> str:
     return printable(", ".join(map(str, outcome)) if type(outcome) is tuple else str(outcome))
 
 
-def percent(ways: int, total: int) -> str:
-    """A chance as people read it. Only what is impossible is 0%, and only what is sure 100%."""
-    if ways in (0, total):
-        return "100%" if ways else "0%"
-    hundredths = (20_000 * ways + total) // (2 * total)
-    return {0: "<0.01%", 10_000: ">99.99%"}.get(hundredths, f"{hundredths / 100:.2f}%")
-
-
-def rough_bound(chance: Fraction) -> str:
-    """A chance to two figures, rounded up so that a bound stays one, however small it is."""
-    figures = Context(prec=2, rounding=ROUND_CEILING)
-    return f"{figures.divide(chance.numerator, chance.denominator):g}"
-
-
-def _of_others(outcomes: list[Any], series: Sequence[Weights], most: int) -> list[Bin]:
+def _of_others(outcomes: list[object], series: Sequence[Weights], most: int) -> list[Bin]:
     if len(outcomes) <= most:
         return [Bin(label(outcome), [outcome]) for outcome in outcomes]
     totals = [(weights, sum(weights.values())) for weights in series]
@@ -134,13 +122,15 @@ def _of_others(outcomes: list[Any], series: Sequence[Weights], most: int) -> lis
     return [*_of_others(likeliest, series, most), Bin(f"({len(rest):,} others)", rest)]
 
 
-def _of_numbers(numbers: list[Any], series: Sequence[Weights], most: int, singly: int) -> list[Bin]:
+def _of_numbers(
+    numbers: list[Rational], series: Sequence[Weights], most: int, ungrouped: int
+) -> list[Bin]:
     if len(numbers) <= most:
         return list(map(_single, numbers))
     rare = [(ways, sum(_numbers_in(ways, ways.values())) // _RARE) for ways in series]
     start = min(_rare_run(numbers, *own) for own in rare)
     stop = len(numbers) - min(_rare_run(reversed(numbers), *own) for own in rare)
-    if stop - start <= max(most - 2, singly):
+    if stop - start <= max(most - 2, ungrouped):
         middle = list(map(_single, numbers[start:stop]))
     else:
         start, middle = _even(numbers, numbers[start], numbers[stop - 1], most - 2)
@@ -148,23 +138,25 @@ def _of_numbers(numbers: list[Any], series: Sequence[Weights], most: int, singly
     return [*_tail(numbers[:start], "<=", -1), *middle, *_tail(numbers[stop:], ">=", 0)]
 
 
-def _single(number: int | Fraction) -> Bin:
+def _single(number: Rational) -> Bin:
     return Bin(str(number), [number], (number, number))
 
 
-def _tail(numbers: list[Any], sign: str, edge: int) -> list[Bin]:
+def _tail(numbers: list[Rational], sign: str, edge: int) -> list[Bin]:
     if len(numbers) < 2:
         return list(map(_single, numbers))
     return [Bin(f"{sign} {numbers[edge]}", numbers, (numbers[0], numbers[-1]), is_tail=True)]
 
 
-def _rare_run(numbers: Iterable[Any], weights: Weights, rare: int) -> int:
+def _rare_run(numbers: Iterable[Rational], weights: Weights, rare: int) -> int:
     """How many of these numbers, from the first, are rare even when taken together."""
     running = accumulate(map(weights.get, numbers, repeat(0)))
     return sum(1 for _ in takewhile(rare.__ge__, running))
 
 
-def _even(numbers: list[Any], low: Any, high: Any, most: int) -> tuple[int, list[Bin]]:
+def _even(
+    numbers: list[Rational], low: Rational, high: Rational, most: int
+) -> tuple[int, list[Bin]]:
     """Bins of one round width that cover low to high, and how many numbers lie below them."""
     first, last = numbers[0], numbers[-1]
     whole = set(map(type, numbers)) == {int}
@@ -192,9 +184,9 @@ def _even(numbers: list[Any], low: Any, high: Any, most: int) -> tuple[int, list
     return cuts[0], bars
 
 
-def _round_multiples(unit: int | Fraction) -> Iterator[Any]:
+def _round_multiples(unit: Rational) -> Iterator[Rational]:
     return (unit * digit * 10**power for power in count() for digit in (1, 2, 5))
 
 
-def _decimal(number: Fraction) -> str:
+def _decimal(number: Rational) -> str:
     return f"{float(number):.15g}"

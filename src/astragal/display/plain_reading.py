@@ -53,6 +53,7 @@ def plain_reading(plain: PlainSum, faces: Sequence[Any]) -> list[Span]:
 
 
 def _role(face: int, sides: int) -> Role:
+    """As `face_role`, without making a range for each die."""
     return "plain" if 1 < face < sides or sides == 1 else "best" if face == sides else "worst"
 
 

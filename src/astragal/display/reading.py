@@ -51,7 +51,7 @@ def with_result(checked: Checked, spans: list[Span], value: Value) -> list[Span]
 
 
 def _comment(program: nodes.Program, max_length: int | None = None) -> list[Span]:
-    """It may take half of the room, so that it does not crowd out the dice."""
+    """The comment, cut to half of the room so that it does not crowd out the dice."""
     if not program.comment:
         return []
     most = len(program.comment) if max_length is None else max(1, max_length // 2)

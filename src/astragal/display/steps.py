@@ -31,7 +31,7 @@ class _Drawn(NamedTuple):
 
     step: Step
     name: str | None
-    """Or a label, in its brackets."""
+    """Its name, or else its label in brackets."""
     is_kept: bool
 
 
@@ -84,7 +84,7 @@ class StepWriter:
         return [(str(layout(choice)[0]), "plain"), *_joined(parts), (")", "plain")]
 
     def _members(self, step: Step, source: Step) -> list[Span]:
-        """Those of ``source``, as ``step`` left them."""
+        """The members of ``source``, as the modifiers of ``step`` left them."""
         if isinstance(source.node, nodes.Repeat | nodes.For) and source.node.value.facts.draws:
             parts = [part for part in source.inner[_rolled_once(source) :] if part.member]
             return self._abbreviated([self._part(part) for part in parts[: self.most]], len(parts))
@@ -146,7 +146,7 @@ class StepWriter:
         return self.most is None and self._checked.chooses
 
     def _is_told_after(self, call: Step) -> bool:
-        """Named results are long, so those of the whole roll are not given twice."""
+        """Whether its value is the whole roll's named results, which are too long to give twice."""
         return call.node is self._checked.root and any(name for name, _ in self._checked.captions)
 
     def _spelt(self, step: Step) -> str:
@@ -192,7 +192,7 @@ class StepWriter:
         return spans if is_kept else _struck(spans)
 
     def _notation(self, step: Step, source: Step | None) -> list[Span]:
-        """Its own spelling. The members of ``source`` are left for the caller to show."""
+        """The step's notation, without the members of ``source``, which the caller shows."""
         node = step.node
         inner = {part.node.facts: part for part in step.inner[: _rolled_once(step)]}
         spans: list[Span] = []
@@ -247,7 +247,7 @@ class StepWriter:
         return spans + _score(member) if member.kept else _struck(spans)
 
     def _kept_values(self, step: Step, source: Step) -> list[Span]:
-        """After a sort, or where the pool's own reading cannot show which members were kept."""
+        """The kept values, after a sort or where the pool's own reading cannot show them."""
         is_hidden = isinstance(source.node, nodes.Block | nodes.Apply) or any(
             isinstance(part.node, nodes.Series) for part in source.inner
         )

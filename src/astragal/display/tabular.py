@@ -11,11 +11,11 @@ def widths(rows: Sequence[Sequence[str]]) -> list[int]:
     return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
 
-def aligned(rows: Sequence[Sequence[str]], left: int = 0) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]], left: int = 0, gap: str = GAP) -> list[str]:
     """A line for each row. The first ``left`` columns are set left, and the rest right."""
     sizes = widths(rows)
     return [
-        GAP.join(
+        gap.join(
             set_cell_size(cell, sizes[place]) if place < left else right(cell, sizes[place])
             for place, cell in enumerate(row)
         )

@@ -1,4 +1,4 @@
-"""An explanation: the words, the range and the mean, the native spelling, and other readings."""
+"""An explanation: the words, the range and the mean, the native spelling, and other meanings."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from typing import Any
 from astragal.api import read
 from astragal.base.errors import DiceError, LimitError
 from astragal.base.limits import DEFAULT_LIMITS, Limits, too_deep
-from astragal.base.text import printable
+from astragal.base.text import listed, printable
 from astragal.distribution import Distribution, exact_odds
 from astragal.explaining.ranges import Range, ranges
-from astragal.explaining.words import can_leave_a_fraction, listed, sentences
+from astragal.explaining.words import can_leave_a_fraction, sentences
 from astragal.language import dialects as notation
 from astragal.language.checks import Checked
 from astragal.language.printer import print_program
@@ -26,7 +26,9 @@ from astragal.sheets import Sheet
 _COMPARED = [name for name in notation.DIALECTS if name not in ("strict", "rpgcrossing-legacy")]
 
 
-class _Reading:
+class _Meaning:
+    """What one dialect makes of the text."""
+
     def __init__(self, checked: Checked, variables: Mapping[str, int] | None) -> None:
         self.checked, self.variables = checked.shadowed_by(variables), variables
         self.program = replace(checked.program, comment=None)
@@ -46,7 +48,7 @@ class _Reading:
             self.why_no_odds = f"It can fail. {error.message}"
         return None
 
-    def agrees_with(self, other: _Reading) -> bool:
+    def agrees_with(self, other: _Meaning) -> bool:
         ours, theirs = self.program, other.program
         if not can_leave_a_fraction(self.checked):
             theirs = replace(theirs, rounding=ours.rounding)
@@ -71,7 +73,7 @@ class _Reading:
             said.append(f"{title}: {found.words}" if title else found.words)
         return said or [self.why_no_odds]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         return {
             "words": sentences(self.checked),
             "results": [found.as_json() for found in self.ranges],
@@ -82,35 +84,35 @@ class _Reading:
 class Explanation:
     notation: str
     dialect: str
-    reading: _Reading
+    meaning: _Meaning
     native: str | None
-    others: list[tuple[list[str], _Reading]]
-    """Each different reading, with the dialects that make it."""
+    others: list[tuple[list[str], _Meaning]]
+    """Each different meaning, with the dialects that give it."""
 
     def lines(self) -> Iterator[str]:
-        yield from sentences(self.reading.checked)
-        yield from self.reading.summary()
+        yield from sentences(self.meaning.checked)
+        yield from self.meaning.summary()
         if self.native is None:
-            known = self.reading.odds is not None
+            known = self.meaning.odds is not None
             yield "It has no native spelling." if known else "No native spelling was found."
         elif (
             self.native.replace(" ", "").lower() != self.notation.replace(" ", "").lower()
             or self.dialect != "native"
         ):
             yield f"Native spelling: {self.native}"
-        for dialects, reading in self.others:
-            known = reading.odds is not None and self.reading.odds is not None
+        for dialects, meaning in self.others:
+            known = meaning.odds is not None and self.meaning.odds is not None
             how = "it means something else" if known else "it may mean something else"
             yield from ("", f"In {listed(dialects)}, {how}:")
-            yield from (f"  {line}" for line in (*sentences(reading.checked), *reading.summary()))
+            yield from (f"  {line}" for line in (*sentences(meaning.checked), *meaning.summary()))
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self.lines()))
 
-    def as_json(self) -> dict[str, Any]:
-        others = [{"dialects": names, **reading.as_json()} for names, reading in self.others]
-        own = {"notation": self.notation, "dialect": self.dialect, **self.reading.as_json()}
-        if warnings := self.reading.checked.warnings:
+    def as_json(self) -> dict[str, object]:
+        others = [{"dialects": names, **meaning.as_json()} for names, meaning in self.others]
+        own = {"notation": self.notation, "dialect": self.dialect, **self.meaning.as_json()}
+        if warnings := self.meaning.checked.warnings:
             own["warnings"] = warnings
         return own | {"native": self.native, "others": others, "text": str(self)}
 
@@ -123,17 +125,19 @@ def explain(
     known_odds: Distribution[Any] | None = None,
     sheet: Sheet | None = None,
 ) -> Explanation:
-    """Several readings are worked out, so each gets a part of ``limits.work``."""
+    """Several meanings are worked out, so each gets a part of ``limits.work``."""
     limits = replace(limits, work=limits.work // 4)
     try:
-        own = _Reading(read(text, dialect, limits, sheet), variables)
+        own = _Meaning(read(text, dialect, limits, sheet), variables)
         if known_odds is not None and known_odds.cut_off <= NEGLIGIBLE:
             own.odds = known_odds
-        others: list[tuple[list[str], _Reading]] = []
+        others: list[tuple[list[str], _Meaning]] = []
         for name in _COMPARED:
             with contextlib.suppress(DiceError):
                 if name != dialect:
-                    _place(name, _Reading(read(text, name, limits, sheet), variables), own, others)
+                    _add_if_different(
+                        name, _Meaning(read(text, name, limits, sheet), variables), own, others
+                    )
         explanation = Explanation(text, dialect, own, _native(own), others)
         str(explanation)  # so that whatever can go wrong does so here
     except RecursionError:
@@ -141,35 +145,31 @@ def explain(
     return explanation
 
 
-def _place(
-    dialect: str, reading: _Reading, own: _Reading, others: list[tuple[list[str], _Reading]]
+def _add_if_different(
+    dialect: str, meaning: _Meaning, own: _Meaning, others: list[tuple[list[str], _Meaning]]
 ) -> None:
-    # Native notation takes any stray word for a variable, which is no reading worth telling.
-    if own.agrees_with(reading) or set(reading.checked.variables) - set(own.checked.variables):
+    # Native notation takes any stray word for a variable, which is no meaning worth telling.
+    if own.agrees_with(meaning) or set(meaning.checked.variables) - set(own.checked.variables):
         return
     for names, other in others:
-        if other.agrees_with(reading):
+        if other.agrees_with(meaning):
             names.append(dialect)
             return
-    others.append(([dialect], reading))
+    others.append(([dialect], meaning))
 
 
-def _native(reading: _Reading) -> str | None:
-    """Only a spelling that is read back as the same roll."""
-    checked = reading.checked
+def _native(meaning: _Meaning) -> str | None:
+    """Its native spelling, if there is one that is read back as the same roll."""
+    checked = meaning.checked
     spelling = print_program(checked.program)
-    with contextlib.suppress(DiceError):
-        spelling = (
-            literal_spelling(
-                notation.read(spelling, "native", checked.limits, checked.sheet, "stored")
-            )
-            or spelling
-        )
+    with contextlib.suppress(DiceError):  # as new text, it may be refused for a slip
+        stored = notation.read(spelling, "native", checked.limits, checked.sheet, "stored")
+        spelling = literal_spelling(stored) or spelling
     try:
-        back = _Reading(
-            notation.read(spelling, "native", reading.checked.limits, reading.checked.sheet),
-            reading.variables,
+        back = _Meaning(
+            notation.read(spelling, "native", checked.limits, checked.sheet),
+            meaning.variables,
         )
     except DiceError:
         return None
-    return spelling if reading.agrees_with(back) else None
+    return spelling if meaning.agrees_with(back) else None

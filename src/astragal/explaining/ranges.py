@@ -6,8 +6,8 @@ from math import inf
 from typing import Any, NamedTuple
 
 from astragal.base.text import shorten
-from astragal.display.charts.numbers import rounded
 from astragal.display.histogram import is_number, label
+from astragal.display.numbers import rounded
 from astragal.distribution import Distribution
 from astragal.language import nodes, traversal
 from astragal.language.bounds import Interval, bounds
@@ -25,9 +25,9 @@ class Range(NamedTuple):
     lowest: nodes.Rational | None = None
     highest: nodes.Rational | None = None
     mean: nodes.Rational | None = None
-    outcomes: list[Any] | None = None
+    outcomes: list[nodes.Value] | None = None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         return {name: value for name, value in self._asdict().items() if name != "words"}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import assert_never
 
 from astragal.base.errors import SheetPosition
+from astragal.base.text import listed
 from astragal.language import nodes, rules
 from astragal.language.checks import Checked
 from astragal.language.choices import loop_of, outcome_of
@@ -19,14 +20,13 @@ _OPERATORS = {
     **{"<=": "is at most", ">=": "is at least", "and": "and", "or": "or"},
 }
 _PICKS = {
-    **{
-        "==": "{}",
-        "<=": "{} or less",
-        ">=": "{} or more",
-        "<": "less than {}",
-        ">": "more than {}",
-    },
-    **{"even": "an even number", "odd": "an odd number"},
+    "==": "{}",
+    "<=": "{} or less",
+    ">=": "{} or more",
+    "<": "less than {}",
+    ">": "more than {}",
+    "even": "an even number",
+    "odd": "an odd number",
 }
 _EXPLOSIONS: dict[nodes.Explosion, str] = {
     "add": "roll an extra die for each {}, again and again",
@@ -57,14 +57,9 @@ def sentences(checked: Checked) -> list[str]:
 
 
 def can_leave_a_fraction(checked: Checked) -> bool:
-    """In the text itself, or in a saved roll that it calls."""
+    """Whether the text can come to a fraction, itself or through a saved roll that it calls."""
     called = (checked.definitions[name].value for name in checked.called)
     return any(map(can_be_a_fraction, (checked.program.body, *called)))
-
-
-def listed(items: Iterable[str], last: str = "and") -> str:
-    *others, final = list(items) or [""]
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 class _Writer:
@@ -83,7 +78,7 @@ class _Writer:
         return block.result
 
     def _define(self, name: str, parameters: Iterable[nodes.Symbol], body: Expr) -> None:
-        """A passed roll has another body for each thing that is passed."""
+        """Says what a definition does, once, though each call may have its own copy of the body."""
         if isinstance(body.at, SheetPosition) and body.at.game:
             self.said[f"{name} is one of the game's own rolls."] = None
         elif (key := (name, body.at)) not in self._defined:

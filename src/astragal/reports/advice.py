@@ -5,7 +5,8 @@ from typing import Annotated, NamedTuple
 
 from astragal.advice import Advice, Option, known_text
 from astragal.base.shapes import Described, FractionJson, Shape, ValueJson
-from astragal.display.charts.numbers import rounded
+from astragal.display.numbers import rounded
+from astragal.display.tabular import aligned
 from astragal.language.choices import spelt
 from astragal.language.nodes import Value
 from astragal.reports.lowest_terms import fraction
@@ -18,7 +19,7 @@ class Cell(NamedTuple):
     is_best: bool = False
 
 
-class Table(NamedTuple):
+class AdviceTable(NamedTuple):
     title: str
     headings: list[str]
     rows: list[list[Cell]]
@@ -61,8 +62,8 @@ def _exact(value: Value) -> object:
     return value if isinstance(value, int) else str(value)
 
 
-def tables_of(found: Sequence[Advice]) -> list[Table]:
-    """One with a column for each option, if all have the same few. Otherwise, one for each."""
+def tables_of(found: Sequence[Advice]) -> list[AdviceTable]:
+    """One table if all the choices have the same few options, or else one for each choice."""
     shapes = {(*advice.known, "", *[option.name for option in advice.options]) for advice in found}
     names = [option.name for option in found[0].options]
     if len(found) == 1 or len(shapes) > 1 or len(names) > _MOST_COLUMNS:
@@ -71,23 +72,22 @@ def tables_of(found: Sequence[Advice]) -> list[Table]:
         [*[Cell(spelt(value)) for value in advice.known.values()], *map(_mean, advice.options)]
         for advice in found
     ]
-    return [Table("", [*found[0].known, *names], rows)]
+    return [AdviceTable("", [*found[0].known, *names], rows)]
 
 
-def _ranked(advice: Advice) -> Table:
+def _ranked(advice: Advice) -> AdviceTable:
     best = next((option.mean for option in advice.options if option.best), 0)
     options = sorted(advice.options, key=lambda option: (not option.best, abs(option.mean - best)))
     rows = [[Cell(option.name), _mean(option)] for option in options]
-    return Table(known_text(advice), ["option", "mean"], rows or [[Cell("none"), Cell("0")]])
+    return AdviceTable(known_text(advice), ["option", "mean"], rows or [[Cell("none"), Cell("0")]])
 
 
 def _mean(option: Option) -> Cell:
     return Cell(rounded(option.mean, 4), option.best)
 
 
-def table_text(table: Table) -> str:
+def table_text(table: AdviceTable) -> str:
     marked = [[cell.text + (" *" if cell.is_best else "  ") for cell in row] for row in table.rows]
     rows = [[f"{heading}  " for heading in table.headings], *marked]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [" ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
+    lines = [line.rstrip() for line in aligned(rows, gap=" ")]
     return "\n".join([table.title, *lines] if table.title else lines)

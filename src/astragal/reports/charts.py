@@ -6,7 +6,7 @@ from pathlib import Path
 
 from astragal.base.text import shorten
 from astragal.display.charts import Chart, Series, chance_chart, chance_points, picture, places_of
-from astragal.display.histogram import SINGLY, Bin, View
+from astragal.display.histogram import MOST_UNGROUPED, Bin, View
 from astragal.reports.report import Report, bins_of, caveats, figures_of, panels, short_names
 
 _MOST_ROWS = 20
@@ -31,7 +31,7 @@ def chart_of(
 
 def drawn_chart(reports: Sequence[Report], view: View, length: int = 60, most: int = 64) -> Chart:
     """For a picture or a page, with names of this length, and ranges past ``most`` outcomes."""
-    bars = bins_of(reports, most, SINGLY, view)
+    bars = bins_of(reports, most, MOST_UNGROUPED, view)
     if not places_of(bars, view):
         bars = bins_of(reports, _MOST_ROWS, view=view)
     names = short_names(reports, length) if len(reports) > 1 else [reports[0].title(length)]

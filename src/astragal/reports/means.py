@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 from astragal.base.text import shorten, shorten_apart, spreadsheet_text
 from astragal.display.charts import Chart, Point, Series, chance_point, number_line
-from astragal.display.charts.numbers import rounded
 from astragal.display.histogram import label
+from astragal.display.numbers import rounded
 from astragal.reports.exports import encode
 from astragal.reports.report import Report, roll_names, spell_setting
 

@@ -11,8 +11,8 @@ from typing import Any
 from astragal.base.errors import DiceError
 from astragal.base.limits import too_deep
 from astragal.base.text import counted, printable, shorten, shorten_apart
-from astragal.display.charts.numbers import rounded
-from astragal.display.histogram import VIEW_NAMES, Bin, View, are_numbers, bins, rough_bound
+from astragal.display.histogram import VIEW_NAMES, Bin, View, are_numbers, bins
+from astragal.display.numbers import rough_bound, rounded
 from astragal.distribution import Distribution, exact_odds
 from astragal.language.nodes import Name, Program
 from astragal.language.printer import print_program
@@ -63,7 +63,7 @@ class Report:
 
     @property
     def setting(self) -> str:
-        """An AnyDice output has none, since its name tells it from the others."""
+        """Its variables, as in ``ac=15``. An AnyDice output's name already tells it apart."""
         return spell_setting(self.variables) if self.program else ""
 
     def title(self, length: int) -> str:
@@ -82,7 +82,7 @@ class Report:
 
     @property
     def names(self) -> list[str | None]:
-        """Of its results, or nothing if none has one."""
+        """The name of each result, or nothing if none has one."""
         names = [caption.name for caption in self.captions]
         return names if any(names) else []
 
@@ -175,26 +175,30 @@ def panels(reports: Sequence[Report], view: View) -> list[tuple[list[Report], Vi
 
 
 def shared_view(reports: Sequence[Report], view: View) -> View:
-    """Numbers and text cannot be added up together."""
+    """This view if it suits them all, or else "chance": numbers and text cannot be added up."""
     are_alike = len({report.is_numeric for report in reports}) <= 1
     return view if are_alike and all(report.has_order for report in reports) else "chance"
 
 
 def bins_of(
-    reports: Sequence[Report], most: int, singly: int = 0, view: View = "chance"
+    reports: Sequence[Report], most: int, ungrouped: int = 0, view: View = "chance"
 ) -> list[Bin]:
-    """Tests are in words, unless their chances are added up."""
-    bars = bins([report.distribution.weights for report in reports], most, singly=singly, view=view)
+    """Bins that they all share. A test's are labelled in words, unless chances are added up."""
+    bars = bins(
+        [report.distribution.weights for report in reports], most, ungrouped=ungrouped, view=view
+    )
     wordings = {tuple(Caption(None, each.words) for each in report.captions) for report in reports}
     captions = wordings.pop()
     if wordings or view != "chance" or not any(caption.words for caption in captions):
         return bars
+
+    def in_words(value: object) -> str:
+        return printable(spell_each(value if type(value) is tuple else (value,), captions))
+
     return [
-        Bin(printable(spell_each(value if type(value) is tuple else (value,), captions)), [value])
-        if len(bar.outcomes) == 1
-        else bar
+        Bin(in_words(bar.outcomes[0]), bar.outcomes) if len(bar.outcomes) == 1 else bar
         for bar in bars
-        for value in bar.outcomes[:1]
+        if bar.outcomes
     ]
 
 
@@ -216,7 +220,7 @@ def roll_names(reports: Sequence[Report]) -> list[str]:
 
 
 def short_names(reports: Sequence[Report], length: int) -> list[str]:
-    """What tells these apart, with no two alike. In a sweep of one roll, its variables do."""
+    """A different name for each. In a sweep of one roll, those are its variables."""
     names, settings = roll_names(reports), [report.setting for report in reports]
     if len(set(names)) == 1 and len(set(settings)) > 1:
         return shorten_apart(settings, length)

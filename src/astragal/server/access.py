@@ -32,7 +32,7 @@ def _folded(campaign: str) -> str:
 
 
 def cookie_name(campaign: str) -> str:
-    """One for each campaign, so that a browser can be in several."""
+    """Each campaign has a cookie of its own, so that a browser can be in several."""
     return COOKIE_PREFIX + sha256(_folded(campaign).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -93,7 +93,7 @@ def _is_change(request: Request) -> bool:
 
 @asynccontextmanager
 async def _admitted(request: Request, service: Service, holder: Holder) -> AsyncIterator[None]:
-    """The seat pays, since a player can make any number of tokens.
+    """Waits for a turn, and charges it to the seat, since a player can make many tokens.
 
     Its changes are metered apart from its reading, which therefore never holds one up. A campaign's
     changes take turns anyway, and wait here so as to leave the threads to other campaigns.
@@ -110,7 +110,7 @@ async def _admitted(request: Request, service: Service, holder: Holder) -> Async
 
 
 class _Token(HTTPBearer):
-    """One dependency that needs no other, since each adds to the time of every roll."""
+    """Finds, admits and checks the caller in one dependency, since each one slows every roll."""
 
     async def __call__(self, request: Request, name: str) -> AsyncIterator[Holder]:  # type: ignore[override]
         service, bearer = await service_of(request), await super().__call__(request)

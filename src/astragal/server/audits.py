@@ -18,7 +18,7 @@ class Audits:
         self._passed: dict[str, bool] = {}
 
     def passes(self, campaign: Campaign) -> bool:
-        """By its latest audit."""
+        """Whether it passed its latest audit, which is made now if one is due."""
         if time.monotonic() >= self._due.get(campaign.id, 0):
             self._due[campaign.id], start = float("inf"), processor_time()  # one at a time
             try:

@@ -50,7 +50,7 @@ class HostTokens:
             raise StorageError(f"Cannot write {self._file}: {error.strerror}.") from None
 
     def _key(self) -> bytes:
-        """Empty if it is missing or cut short."""
+        """The signing key, which is empty if its file is missing or cut short."""
         try:
             key = self._file.read_bytes().strip()
         except FileNotFoundError:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from astragal import anydice
 from astragal.advice import Advice
@@ -17,12 +18,14 @@ from astragal.base.errors import DiceError, LimitError, advise
 from astragal.base.limits import Limits
 from astragal.base.text import shorten
 from astragal.distribution import odds_of_results
+from astragal.language.checks import Checked
 from astragal.language.dialects import as_dialect
 from astragal.language.nodes import Value
 from astragal.probability.exact import Solver
 from astragal.reports import outputs
 from astragal.reports.report import Report, exact, report_of
 from astragal.result import Result
+from astragal.rolling.plan import Plan
 from astragal.sampling import Sampler, generator
 from astragal.sheets import SavedRoll, Sheet, game, saved_rolls
 
@@ -40,7 +43,7 @@ _VARIABLE = re.compile(  # Roll20's names may have spaces, and then keep their b
 
 
 def sheet_of(game_name: str, text: str = "") -> Sheet | None:
-    """Neither is ever taken for a path."""
+    """A packaged game and a visitor's own saved rolls. Neither is ever taken for a file's path."""
     own = Sheet(text) if text.strip() else None
     if not game_name:
         return own
@@ -49,7 +52,7 @@ def sheet_of(game_name: str, text: str = "") -> Sheet | None:
 
 @lru_cache(64)
 def rolls_with_dice(sheet: Sheet) -> list[SavedRoll]:
-    """To offer to a player. They leave out the lines that only name a number, as ``dex = 3``."""
+    """The saved rolls to offer a player: not those that only name a number, as ``dex = 3``."""
 
     def has_dice(roll: SavedRoll) -> bool:
         try:
@@ -77,10 +80,6 @@ def typed_variables(typed: str) -> dict[str, int]:
     return values
 
 
-def warnings(notation: str, dialect: str, sheet: Sheet | None) -> tuple[str, ...]:
-    return plan_for(notation, dialect, LIMITS, sheet).checked.warnings
-
-
 @contextmanager
 def _with_fixed_limits() -> Iterator[None]:
     """Takes from an error its advice to raise a limit, which a visitor cannot do."""
@@ -91,52 +90,50 @@ def _with_fixed_limits() -> Iterator[None]:
         raise
 
 
-@_with_fixed_limits()
-def rolled(
-    notation: str, dialect: str, variables: Mapping[str, int], sheet: Sheet | None = None
-) -> Result:
-    return roll(
-        notation, dialect=as_dialect(dialect), variables=variables, limits=_ROLL_LIMITS, sheet=sheet
-    )
+class Job(NamedTuple):
+    """A text to roll or to find the odds of, with all that gives it its meaning."""
 
+    notation: str
+    dialect: str = "native"
+    variables: Mapping[str, int] = {}
+    sheet: Sheet | None = None
 
-@_with_fixed_limits()
-def report(
-    notation: str,
-    dialect: str,
-    variables: Mapping[str, int],
-    sheet: Sheet | None = None,
-    depth: int | None = None,
-    solver: Solver | None = None,
-) -> Report:
-    return exact(plan_for(notation, dialect, LIMITS, sheet), variables, depth, solver)
+    @property
+    def plan(self) -> Plan:
+        return plan_for(self.notation, self.dialect, LIMITS, self.sheet)
 
+    @property
+    def checked(self) -> Checked:
+        """In it, the variables hide any saved rolls of their names."""
+        return self.plan.shadowed_by(self.variables).checked
 
-def estimate(
-    notation: str,
-    dialect: str,
-    variables: Mapping[str, int],
-    seconds: float,
-    sheet: Sheet | None = None,
-) -> Report:
-    """The odds from as many rolls as fit into about this much processor time."""
-    sampler = Sampler(notation, dialect, variables, LIMITS, generator(None), sheet)
-    start, seen = time.process_time(), Counter[Value]()
-    # Each batch doubles the rolls, and so the time.
-    while not seen or (seen.total() < _MOST_ROLLS and time.process_time() - start < seconds / 2):
-        batch = min(max(seen.total(), _FEWEST_ROLLS), _MOST_ROLLS - seen.total())
-        seen.update(sampler.tally(batch, lambda _: None))
-    return report_of(
-        sampler.plan, variables, odds_of_results(sampler.plan.checked, seen), seen.total()
-    )
+    @_with_fixed_limits()
+    def roll(self) -> Result:
+        notation, dialect, variables, sheet = self
+        known = as_dialect(dialect)
+        return roll(notation, dialect=known, variables=variables, limits=_ROLL_LIMITS, sheet=sheet)
 
+    @_with_fixed_limits()
+    def odds(self, depth: int | None = None, solver: Solver | None = None) -> Report:
+        return exact(self.plan, self.variables, depth, solver)
 
-@_with_fixed_limits()
-def best_options(
-    notation: str, dialect: str, variables: Mapping[str, int], sheet: Sheet | None
-) -> list[Advice]:
-    expression = parse(notation, dialect=as_dialect(dialect), limits=LIMITS, sheet=sheet)
-    return advise_on(expression, variables=variables)
+    def estimate(self, seconds: float) -> Report:
+        """The odds from as many rolls as fit into about this much processor time."""
+        notation, dialect, variables, sheet = self
+        sampler = Sampler(notation, dialect, variables, LIMITS, generator(None), sheet)
+        deadline, seen = time.process_time() + seconds / 2, Counter[Value]()
+        # Each batch doubles the rolls, and so the time.
+        while not seen or (seen.total() < _MOST_ROLLS and time.process_time() < deadline):
+            batch = min(max(seen.total(), _FEWEST_ROLLS), _MOST_ROLLS - seen.total())
+            seen.update(sampler.tally(batch, lambda _: None))
+        found = odds_of_results(sampler.plan.checked, seen)
+        return report_of(sampler.plan, variables, found, seen.total())
+
+    @_with_fixed_limits()
+    def advice(self) -> list[Advice]:
+        notation, dialect, variables, sheet = self
+        expression = parse(notation, dialect=as_dialect(dialect), limits=LIMITS, sheet=sheet)
+        return advise_on(expression, variables=variables)
 
 
 @_with_fixed_limits()

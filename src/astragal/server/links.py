@@ -11,8 +11,12 @@ from astragal.ledger.errors import StorageError
 
 
 def site(request: Request) -> str:
+    return configured_site(str(request.base_url))
+
+
+def configured_site(default: str) -> str:
     """Where players reach this service."""
-    return (os.environ.get("ASTRAGAL_URL") or str(request.base_url)).rstrip("/")
+    return (os.environ.get("ASTRAGAL_URL") or default).rstrip("/")
 
 
 def thread(campaign: Campaign) -> str:

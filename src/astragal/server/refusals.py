@@ -19,11 +19,11 @@ from astragal.tables.files import Question
 
 REFUSED = (DiceError, HTTPException, RequestValidationError)
 _STATUSES = ((Stale, 412), (Conflict, 409), (NotFound, 404), (Forbidden, 403), (DiceError, 422))
-_log = logging.getLogger("uvicorn.error")
+log = logging.getLogger("uvicorn.error")
 
 
 def log_failure(error: StorageError) -> None:
-    _log.error(printable(error.message))
+    log.error(printable(error.message))
 
 
 class Json(JSONResponse):

@@ -30,17 +30,15 @@ class Throttle:
                 429, f"Too many requests. Wait {wait} s.", {"Retry-After": str(wait)}
             )
 
-    def charge(self, who: object, requests: float) -> None:
-        """For work that has been done, whether or not it could be afforded."""
-        self._take(who, requests, may_owe=True)
-
     def charge_time(self, who: object, seconds: float) -> None:
-        self.charge(who, seconds * _REQUESTS_PER_SECOND_OF_WORK)
+        """For work that has been done, whether or not it could be afforded."""
+        self._take(who, seconds * _REQUESTS_PER_SECOND_OF_WORK, may_owe=True)
 
     def seconds_in_debt(self, who: object) -> float:
         return max(0, self._take(who, 0, may_owe=True)) / self._rate
 
     def _take(self, who: object, requests: float, *, may_owe: bool) -> float:
+        """Gives how many of these requests the bucket lacked, which is 0 or less if none."""
         with self._lock:
             now = time.monotonic()
             left, then = self._buckets.pop(who, (self._burst, now))
@@ -75,7 +73,7 @@ class Turns:
 
 
 def address_of(request: Request) -> object:
-    """One IPv6 customer has a whole /64. It is never text, so that no token can equal it."""
+    """A visitor's IPv4 address or IPv6 /64. It is bytes, so that no token can equal it."""
     host = request.client.host if request.client else ""
     try:
         address = ipaddress.IPv6Address(host)

@@ -10,7 +10,8 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar, TypeVarTuple
 
 from fastapi import HTTPException
 
@@ -18,6 +19,7 @@ from astragal.base.errors import DiceError, LimitError
 from astragal.server.throttle import Throttle, Turns
 
 T = TypeVar("T")
+A = TypeVarTuple("A")
 
 _PROCESSES = 2
 _MOST_WAITING = 32
@@ -35,17 +37,17 @@ class Workers:
         self._turns = Turns("requests for odds", at_once=1, most=16)
         self._waiting = 0
 
-    async def run(self, who: object, job: Callable[..., T], *arguments: Any) -> T:
-        """``job`` is a function of a module. Its time is charged to the rate limit of ``who``."""
+    async def run(self, who: object, job: Callable[[*A], T], *arguments: *A) -> T:
+        """``job`` must be found by its name in its module. Its time is charged to ``who``."""
         async with self._turns.taken(who):
             self._throttle.admit(who)
-            outcome, seconds = await self._submit(job, *arguments)
+            outcome, seconds = await self._submit(partial(job, *arguments))
             self._throttle.charge_time(who, seconds)
         if isinstance(outcome, DiceError):
             raise outcome
         return outcome
 
-    async def _submit(self, job: Callable[..., T], *arguments: Any) -> tuple[T | DiceError, float]:
+    async def _submit(self, job: Callable[[], T]) -> tuple[T | DiceError, float]:
         if self._waiting >= _MOST_WAITING:
             raise HTTPException(
                 429, "The server is busy with odds. Try again.", {"Retry-After": "2"}
@@ -53,7 +55,7 @@ class Workers:
         pool = self._pool = self._pool or _new_pool()
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(pool.submit(_timed, self._seconds, job, *arguments))
+            return await asyncio.wrap_future(pool.submit(_timed, self._seconds, job))
         except BrokenExecutor:
             self._pool = None if self._pool is pool else self._pool
             raise HTTPException(503, "A worker stopped. Try again.", {"Retry-After": "1"}) from None
@@ -102,13 +104,13 @@ def _set_timer(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-def _timed(seconds: float, job: Callable[..., T], *arguments: Any) -> tuple[T | DiceError, float]:
+def _timed(seconds: float, job: Callable[[], T]) -> tuple[T | DiceError, float]:
     start = time.process_time()
     outcome: T | DiceError
     try:
         try:
             _set_timer(seconds)
-            outcome = job(*arguments)
+            outcome = job()
         finally:
             _set_timer(0)
     except DiceError as error:

@@ -193,7 +193,7 @@ def _in_note(note: Document, target: str, part: str) -> list[RawTable]:
 
 
 def note_and_part(link: str) -> tuple[str, str]:
-    """Of ``folder/Note#Heading|label`` or ``Note^block-id``. Either may be empty."""
+    """Splits ``folder/Note#Heading|label`` or ``Note^block-id``. Either half may be empty."""
     path, *parts = re.split(r"#\^|[#^]", link.partition("|")[0].strip())
     return path, parts[-1] if parts else ""
 

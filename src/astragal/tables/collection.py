@@ -63,7 +63,7 @@ class TableCollection:
         return self.linker.use(table)
 
     def _candidates(self, name: str) -> list[RawTable]:
-        """A name as the list of tables shows it comes first. A numbered one needs that list."""
+        """The tables that a name may mean. One such as "Loot (2)" is left to `by_name`."""
         if re.search(r" \(\d+\)$", name):
             return []
         if re.search("[#^]", name) and (linked := find(self.catalog, name)):
@@ -89,7 +89,7 @@ class TableCollection:
         return [name for name, table in self.by_name.values() if self._is_sound(table)]
 
     def faults(self) -> list[TableError]:
-        """Of every table, in order."""
+        """The fault of each table that has one, in order."""
         outcomes = map(self.linker.check, list(self.catalog.tables()))
         return [outcome for outcome in outcomes if isinstance(outcome, TableError)]
 

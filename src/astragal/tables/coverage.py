@@ -73,11 +73,11 @@ class Coverage:
         return self.rows[bisect_right(self.starts, number) - 1]
 
     def reachable(self) -> Iterator[Stretch]:
-        """Those that have rows, and can be rolled."""
+        """The stretches that have rows, and can be rolled."""
         return (pair for pair in zip(self.rows, self.ways, strict=True) if all(pair))
 
     def chances(self) -> Iterator[Fraction]:
-        """Of each row."""
+        """The chance of each row."""
         ways, total = [0] * len(self.keyed_rows), 0
         for places, count in self.reachable():
             total += count
@@ -131,14 +131,14 @@ def numbered(table: RawTable) -> tuple[list[RawRow], Lookup]:
 
 
 def _titled_rolls(table: RawTable) -> list[str]:
-    """Those of its names, and of a line such as "Roll 1d6:" above it."""
+    """The rolls in a table's names, and in a line such as "Roll 1d6:" above it."""
     order = re.findall(r"(?i)^\W*roll\b.{0,60}$", table.caption)
     rolls = map(roll_in, [table.name, *table.aliases, *table.labels, *order])
     return [roll for roll in rolls if roll and table.file.lookups.outcomes_of(roll)]
 
 
 def _outer_roll(table: RawTable, top: float) -> list[str]:
-    """That of an outer heading, if the table reaches far enough for it to be meant."""
+    """The roll of an outer heading, if the table reaches far enough for it to be meant."""
     highest = table.file.lookups.reach(table.outer_roll)[1]
     return [table.outer_roll] if table.outer_roll and top <= highest <= 2 * top else []
 
@@ -189,7 +189,7 @@ def _with_zero_on_top(table: RawTable) -> list[RawRow]:
 
 
 def _stated_roll(table: RawTable, keys: list[Interval]) -> Lookup | None:
-    """The one that was chosen, or that the header, the title or the words above it name."""
+    """The roll that was chosen, or that the header, the title or the words above it name."""
     lookups, roll = table.file.lookups, table.roll
     if table.is_foundry and roll:
         try:

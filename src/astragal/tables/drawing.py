@@ -269,7 +269,7 @@ def _unique_landings(table: CheckedTable, left: set[int], source: Source) -> Ite
 
 
 def _by_one_die(stretches: Iterable[Stretch], source: Source) -> Iterator[_Landing]:
-    """Without end, each as likely as the ways to roll it."""
+    """Picks among the stretches without end, each as often as it would be rolled."""
     places, ways = zip(*stretches, strict=True)
     ends = list(accumulate(ways))
     while True:

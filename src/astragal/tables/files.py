@@ -28,7 +28,7 @@ class Choice(NamedTuple):
 
     @property
     def option(self) -> str:
-        """As it is given to the command."""
+        """The choice as an option of the command."""
         if self.header is not None:
             return "--header" if self.header else "--no-header"
         name, value = ("roll", self.roll) if self.roll else ("odds-column", self.odds_column)
@@ -114,7 +114,7 @@ class TableFile:
             raise self.past_limit(0, f"There are more than {most:,} rows", "listed_faces")
 
     def check_count(self, found: Iterable[object], spare: int = 0) -> None:
-        """Of what is likely a row each. Below the default limit, the rows themselves decide."""
+        """Refuses far too many signs of rows, before any is parsed. `check_rows` is exact."""
         most = max(self.limits.listed_faces, DEFAULT_LIMITS.listed_faces) + spare
         if any(True for _ in islice(found, most, None)):
             self.check_rows(most + 1)

@@ -42,7 +42,7 @@ class Linker:
         return table.file.past_limit(table.line, f"References go more than {most} deep", "nesting")
 
     def use(self, table: RawTable) -> CheckedTable:
-        """The same, but a fault is raised."""
+        """As `check`, but a fault is raised."""
         if isinstance(checked := self.check(table), TableError):
             raise checked.with_traceback(None)
         return checked

@@ -44,7 +44,7 @@ class RawTable:
     caption: str = ""
     """The words above the table, which may name its roll."""
     outer_roll: str | None = None
-    """That of a heading which stands over the table's own."""
+    """The roll in a heading that stands over the table's own."""
     aliases: list[str] = field(default_factory=list)
     """Other names that its author gave it, such as a block's id."""
     labels: list[str] = field(default_factory=list)
@@ -60,7 +60,7 @@ class RawTable:
     link_ids: dict[str, str] = field(default_factory=dict)
     """For a name that a row refers to, the id of the table that is meant."""
     remarks: list[TableError] = field(default_factory=list)
-    """On what cannot change a draw."""
+    """Notes for its author, on things that cannot change a draw."""
     doubts: list[TableError] = field(default_factory=list)
     """Lines that may be lost rows. They are faults, unless a roll shows that no row is missing."""
     fault: TableError | None = None
@@ -93,7 +93,7 @@ class RawTable:
         return Choice(**{key: one[key] for one in found for key in one if one[key] is not None})
 
     def error(self, line: int, cause: str, offers: Mapping[str, Choice] = {}) -> TableError:
-        """With offers, it is a question."""
+        """A fault of this table. With offers, it is a `Question`."""
         error = self.file.error(line, cause, Question if offers else TableError)
         error.suggestions = {choice.option: words for words, choice in offers.items()}
         error.offers = {words: one._replace(table=self.opening) for words, one in offers.items()}
@@ -130,7 +130,7 @@ class RawTable:
 
 
 def joined(parts: list[RawTable]) -> list[RawTable]:
-    """With the parts of each table put together."""
+    """The tables, with the parts of each put together."""
     tables: list[RawTable] = []
     for part in parts:
         if tables and tables[-1].goes_on_in(part):
@@ -168,5 +168,5 @@ def looks_like_a_date(cell: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """On one line, with single spaces."""
+    """The text on one line, with single spaces and no invisible marks."""
     return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())

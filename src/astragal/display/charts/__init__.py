@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from astragal.base.text import shorten_apart
-from astragal.display.charts.numbers import one_in
-from astragal.display.histogram import VIEW_NAMES, Bin, View, Weights, headings, heights, percent
+from astragal.display.histogram import VIEW_NAMES, Bin, View, Weights, headings, heights
+from astragal.display.numbers import one_in, percent
 from astragal.language.nodes import Rational
 
 _MOST_BAR_SERIES, _MOST_BAR_GROUPS = 3, 8  # more bars than these are too thin to compare
@@ -76,7 +76,7 @@ def chance_point(ways: int, total: int, doubt: float = 0, error: float = 0) -> P
 def chance_points(
     bars: Sequence[Bin], weights: Weights, view: View, doubt: float = 0
 ) -> list[Point | None]:
-    """What cannot happen has no text, and has no point beyond the last outcome on each side."""
+    """A point for each bar. An impossible one has no text, or is None if it lies at either end."""
     total, sizes = sum(weights.values()), heights(bars, weights, view)
     possible = [at for at, ways in enumerate(sizes) if ways]
     inside, nothing = range(possible[0], possible[-1] + 1), Point(0, "")

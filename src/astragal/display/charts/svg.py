@@ -114,7 +114,7 @@ def _line(marks: Sequence[tuple[int, float, float]], series: Series) -> Iterator
 
 
 def _ticks(chart: Chart) -> list[tuple[float, str, str]]:
-    """Each has a place, a name, and the screens that have room for it: "all" or "wide"."""
+    """Each tick's place, its name, and the screens that have room for it: "all" or "wide"."""
     places = list(chart.places.values())
     low, high = places[0], places[-1]
     size = max(len(f"{end:.10g}") for end in (low, high)) + 1
@@ -156,7 +156,7 @@ def _rows(chart: Chart) -> tuple[str, int]:
 
 
 def _extremes(chart: Chart) -> tuple[float, float]:
-    """Of the scale, which takes in 0."""
+    """The two ends of the scale, which always takes in 0."""
     values = [0, *(point.value for series in chart.series for point in series.points if point)]
     return min(values), max(values) if any(values) else 1
 

@@ -18,7 +18,7 @@ _MOST_MEMBERS = 200
 
 
 def _few(members: object) -> object:
-    """Checked first, since the server stands still while each fault is described."""
+    """Runs before pydantic, which would stall the server to describe a fault in every member."""
     if isinstance(members, dict | list) and len(members) > _MOST_MEMBERS:
         raise ValueError(f"it has more than {_MOST_MEMBERS} members")
     return members

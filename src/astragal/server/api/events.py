@@ -18,7 +18,7 @@ from astragal.ledger.people import Reader
 from astragal.ledger.seats import token_hash
 from astragal.ledger.store import Holder, State
 from astragal.server.access import STREAM, Caller, reader_for
-from astragal.server.api.routing import As, api_router, text_of
+from astragal.server.api.routing import FARTHEST, As, api_router, text_of
 from astragal.server.listener import News
 from astragal.server.metering import paced
 from astragal.server.service import Service, Shared
@@ -27,7 +27,6 @@ router = api_router()
 
 _MEDIA_TYPE = "text/event-stream"
 _RETRY, _KEEP_ALIVE, _LIFE = 0.5, 15, 300  # seconds
-_FARTHEST = 2**62
 
 
 class Event(BaseModel):
@@ -55,8 +54,8 @@ def events(
     request: Request,
     caller: Caller,
     service: Shared,
-    after: Annotated[int | None, Query(ge=0, le=_FARTHEST, description="An event's id.")] = None,
-    last_event_id: Annotated[int | None, Header(ge=0, le=_FARTHEST)] = None,
+    after: Annotated[int | None, Query(ge=0, le=FARTHEST, description="An event's id.")] = None,
+    last_event_id: Annotated[int | None, Header(ge=0, le=FARTHEST)] = None,
     reader: As = None,
 ) -> Response:
     """Names each post and roll that is new or changed, from now or from after an event.

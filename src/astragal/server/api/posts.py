@@ -23,6 +23,7 @@ from astragal.server import links
 from astragal.server.access import Caller, actor_for, reader_for
 from astragal.server.api.bodies import Body, Character, Recorded, To
 from astragal.server.api.routing import (
+    FARTHEST,
     SECONDS_FOR_A_PAGE,
     As,
     IfMatch,
@@ -102,7 +103,7 @@ async def previewed(
     service: Service,
     shown: Callable[[Post], Response],
 ) -> Response:
-    """The odds are worked out in another process, between two readings of the campaign."""
+    """Previews a draft. A worker finds its odds, between two steps that read the campaign."""
     campaign, who = caller.campaign, (caller.seat, service.throttle)
     asked = body.model_dump(exclude={"player"})
     draft = await paced(*who, lambda: campaign.draft(**asked, player=_author(id, body, caller, by)))
@@ -119,7 +120,7 @@ class Posts(BaseModel):
 @router.get("/posts", response_model=Posts)
 def posts(
     caller: Caller,
-    after: Annotated[int, Query(ge=0, le=2**62, description="The last page's `next`.")] = 0,
+    after: Annotated[int, Query(ge=0, le=FARTHEST, description="The last page's `next`.")] = 0,
     limit: Limit = 50,
     reader: As = None,
 ) -> Response:

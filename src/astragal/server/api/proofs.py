@@ -7,7 +7,15 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
 from astragal.server.access import STREAM, Caller, reader_for
-from astragal.server.api.routing import JSON_LINES, As, api_router, download, streamed, text_of
+from astragal.server.api.routing import (
+    FARTHEST,
+    JSON_LINES,
+    As,
+    api_router,
+    download,
+    streamed,
+    text_of,
+)
 from astragal.server.service import Shared
 
 router = api_router()
@@ -46,7 +54,7 @@ class Consistency(BaseModel):
 def consistency(
     caller: Caller,
     service: Shared,
-    size: Annotated[int, Query(ge=0, le=2**62, description="Of an earlier checkpoint.")] = 0,
+    size: Annotated[int, Query(ge=0, le=FARTHEST, description="Of an earlier checkpoint.")] = 0,
 ) -> Consistency:
     """The latest checkpoint, and RFC 6962's proof that it extends the log's first entries."""
     latest, proof = caller.campaign.prover.consistency(size)

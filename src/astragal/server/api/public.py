@@ -1,8 +1,6 @@
-"""The routes that need no token and record nothing. Workers make the slow answers, as text."""
+"""The routes that need no token and record nothing."""
 
-import json
-
-from fastapi import Request, Response
+from fastapi import Response
 from pydantic import BaseModel, Field, StrictInt
 
 from astragal.forum import preview_post
@@ -14,11 +12,10 @@ from astragal.server import jobs
 from astragal.server.access import VISIT
 from astragal.server.api.bodies import Body, Dice
 from astragal.server.api.posts import Draft
-from astragal.server.api.routing import api_router
+from astragal.server.api.routing import api_router, in_worker
 from astragal.server.refusals import Json
 from astragal.server.service import Shared
-from astragal.server.throttle import address_of
-from astragal.sheets import Sheet, games
+from astragal.sheets import games
 
 router = api_router("", "Open to all")
 
@@ -47,43 +44,36 @@ class Notation(Dice):
         examples=["stealth = d20 + 3"],
     )
 
-    def question(self) -> tuple[str, str, dict[str, int], Sheet | None]:
-        return self.notation, self.dialect, self.variables, jobs.sheet_of(self.game, self.sheet)
+    def job(self) -> jobs.Job:
+        sheet = jobs.sheet_of(self.game, self.sheet)
+        return jobs.Job(self.notation, self.dialect, self.variables, sheet)
 
 
 @router.post("/api/v1/roll", response_model=RollJson, dependencies=[VISIT])
 def roll(body: Notation) -> Response:
     """Answers as `astragal roll --json` does."""
-    return Json(result_json(jobs.rolled(*body.question())))
+    return Json(result_json(body.job().roll()))
 
 
 class OddsRequest(Notation):
     depth: StrictInt | None = Field(None, ge=0, description="The most dice that one die may add.")
 
 
-@router.post("/api/v1/odds", response_model=exports.OddsJson)
-async def odds(body: OddsRequest, request: Request, service: Shared) -> Response:
+@in_worker(router, "/api/v1/odds", exports.OddsJson)
+def odds(body: OddsRequest) -> Response:
     """Answers as `astragal odds --json` does."""
-    return _as_json(await service.workers.run(address_of(request), _odds, body))
-
-
-def _odds(body: OddsRequest) -> str:
-    found = jobs.report(*body.question(), depth=body.depth)
+    found = body.job().odds(body.depth)
     jobs.check_size([found], "odds")
-    return "".join(exports.json_pieces(found))
+    return Response("".join(exports.json_pieces(found)), media_type=Json.media_type)
 
 
-@router.post("/api/v1/advise", response_model=ChoicesJson)
-async def advise(body: Notation, request: Request, service: Shared) -> Response:
+@in_worker(router, "/api/v1/advise", ChoicesJson)
+def advise(body: Notation) -> Response:
     """Answers as `astragal advise --json` does."""
-    return _as_json(await service.workers.run(address_of(request), _advice, body))
-
-
-def _advice(body: Notation) -> str:
-    found = jobs.best_options(*body.question())
+    found = body.job().advice()
     means = (option.mean for each in found for option in each.options)
     jobs.check_bytes(sum(100 + mean.denominator.bit_length() * 0.6 for mean in means), "advise")
-    return json.dumps(advice_json(found))
+    return Json(advice_json(found))
 
 
 class AnyDiceRequest(Body):
@@ -94,29 +84,16 @@ class AnyDiceOutputs(BaseModel):
     outputs: list[outputs.OutputJson]
 
 
-@router.post("/api/v1/anydice", response_model=AnyDiceOutputs)
-async def anydice(body: AnyDiceRequest, request: Request, service: Shared) -> Response:
+@in_worker(router, "/api/v1/anydice", AnyDiceOutputs)
+def anydice(body: AnyDiceRequest) -> Response:
     """Answers with a list of what `astragal anydice --json` prints."""
-    return _as_json(await service.workers.run(address_of(request), _outputs, body.program))
-
-
-def _outputs(program: str) -> str:
-    found = jobs.anydice_reports(program)
+    found = jobs.anydice_reports(body.program)
     jobs.check_size(found, "anydice")
     listed = exports.array_pieces(map(outputs.json_pieces, found))
-    return "".join(exports.object_pieces({"outputs": listed}))
+    return Response("".join(exports.object_pieces({"outputs": listed})), media_type=Json.media_type)
 
 
-@router.post("/api/v1/preview", response_model=PostJson)
-async def preview(body: Draft, request: Request, service: Shared) -> Response:
+@in_worker(router, "/api/v1/preview", PostJson)
+def preview(body: Draft) -> Response:
     """Answers as `astragal post --preview --json` does."""
-    return _as_json(await service.workers.run(address_of(request), _preview, body))
-
-
-def _preview(body: Draft) -> str:
-    post = preview_post(body.source, date=body.date, markup=body.markup or "bbcode")
-    return json.dumps(post.as_json())
-
-
-def _as_json(text: str) -> Response:
-    return Response(text, media_type=Json.media_type)
+    return Json(preview_post(body.source, date=body.date, markup=body.markup or "bbcode").as_json())

@@ -1,10 +1,11 @@
 """What the routes share: their router, their usual parameters, and ways to answer."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from inspect import signature
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from starlette.types import Send
@@ -16,8 +17,12 @@ from astragal.ledger.store import Holder
 from astragal.server.access import actor_for
 from astragal.server.metering import Metered, paced
 from astragal.server.refusals import Json, Problem, log_failure
-from astragal.server.service import Service
+from astragal.server.service import Service, Shared
+from astragal.server.throttle import address_of
 
+B = TypeVar("B", bound=BaseModel)
+
+FARTHEST = 2**62  # past any position in a log, yet within what a database can hold
 As = Annotated[str | None, Query(alias="as", description="For a service: the player it acts for.")]
 IdempotencyKey = Annotated[str | None, Header(description="Makes a retry safe.")]
 IfMatch = Annotated[str | None, Header(description="The ETag of the version that this replaces.")]
@@ -40,6 +45,24 @@ def api_router(prefix: str = "/api/v1/campaigns/{name}", tag: str = "Campaigns")
     )
 
 
+def in_worker(
+    router: APIRouter, path: str, response_model: type | None = None
+) -> Callable[[Callable[[B], Response]], Callable[[B], Response]]:
+    """As ``router.post``, for a slow function of a body, which runs at the visitor's cost."""
+
+    def register(job: Callable[[B], Response]) -> Callable[[B], Response]:
+        async def route(body: B, request: Request, service: Shared) -> Response:
+            return await service.workers.run(address_of(request), job, body)
+
+        (parameter,) = signature(job).parameters.values()
+        route.__annotations__["body"] = parameter.annotation
+        name, about = job.__name__, job.__doc__
+        router.post(path, name=name, description=about, response_model=response_model)(route)
+        return job  # a worker finds it by its name
+
+    return register
+
+
 def text_of(
     media_type: str, each: type[BaseModel] | None = None
 ) -> dict[int | str, dict[str, object]]:
@@ -49,6 +72,7 @@ def text_of(
 
 
 def author(caller: Holder, in_body: str | None, in_query: str | None) -> Reader:
+    """Whom a request acts for. A service may name the player in its body or in its query."""
     if in_body is not None and in_query not in (None, in_body):
         raise DiceError('"player" and "as" name different players.')
     return actor_for(caller, in_query if in_body is None else in_body)

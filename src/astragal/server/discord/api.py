@@ -13,6 +13,7 @@ from astragal import __version__
 from astragal.base.errors import DiceError
 from astragal.base.text import shorten
 from astragal.ledger.webhooks import Webhook
+from astragal.server.links import configured_site
 
 ID = "[0-9]{1,20}"
 _TIMEOUT = 10
@@ -76,7 +77,7 @@ class Api:
         self, method: str, path: str, body: object, headers: dict[str, str]
     ) -> httpx.Response:
         """Tries again while Discord is busy or out of reach, after as long as it asks."""
-        site = quote(os.environ.get("ASTRAGAL_URL") or "http://localhost", safe=":/")
+        site = quote(configured_site("http://localhost"), safe=":/")
         headers = headers | {"User-Agent": f"DiscordBot ({site}, {__version__})"}
         pauses, waited = list(_PAUSES), 0.0
         # Making a client loads the certificates, which would hold up every request meanwhile.
@@ -101,7 +102,7 @@ class Api:
 
 
 def _refusal(response: httpx.Response) -> tuple[Refused, float]:
-    """And the seconds to wait. One from a proxy before Discord has no JSON."""
+    """The refusal, and the seconds that it asks us to wait. One from a proxy has no JSON."""
     cause, faults, wait = response.reason_phrase, [], 0.0
     with suppress(ValueError):
         wait = float(response.headers.get("Retry-After", 0))

@@ -28,9 +28,9 @@ _NOT_GAME_MASTER = (
 async def answer(command: Command, service: Service, site: str) -> Answer:
     who, ledger = ("discord", command.interaction.user.id), service.ledger
     if command.name == "odds":
-        sheet = await in_turn(who, service, lambda: seating.sheet_for(command, ledger))
-        asked = *rolls.notation(command), *sheet
-        return await service.workers.run((*who, "odds"), messages.odds, *asked)
+        sheet, secrets = await in_turn(who, service, lambda: seating.sheet_for(command, ledger))
+        job = rolls.job_of(command, sheet)
+        return await service.workers.run((*who, "odds"), messages.odds, job, secrets)
 
     def seated() -> Seating:
         return seating.required(command, ledger)

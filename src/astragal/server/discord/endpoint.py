@@ -1,7 +1,6 @@
 """The one route that Discord calls: it checks the signature, and answers in time or defers."""
 
 import asyncio
-import logging
 import os
 from functools import partial
 
@@ -15,7 +14,7 @@ from astragal.server import links
 from astragal.server.discord import commands, completions, interactions, messages
 from astragal.server.discord.api import Api, setting
 from astragal.server.discord.messages import Answer, payload
-from astragal.server.refusals import Json, Refusal
+from astragal.server.refusals import Json, Refusal, log
 from astragal.server.service import Service, Shared
 
 _KEY = "ASTRAGAL_DISCORD_PUBLIC_KEY"
@@ -23,8 +22,7 @@ _PATIENCE = 1.5  # of Discord's 3 seconds; the rest is for the network
 _HEAD_START = 0.5  # for a deferral, so that its edit does not reach Discord before it
 _PONG, _MESSAGE, _DEFERRED, _CHOICES = 1, 4, 5, 8
 _EPHEMERAL = {"flags": 1 << 6}
-_TOLD_APART = "Only the one who asked can see this answer."
-_log = logging.getLogger("uvicorn.error")
+_ANSWERED_IN_PRIVATE = "Only the one who asked can see this answer."
 
 
 def router() -> APIRouter:
@@ -73,7 +71,7 @@ async def _answer(command: interactions.Command, service: Service, site: str) ->
 
 
 async def _choices(command: interactions.Command, service: Service) -> list[dict[str, str]]:
-    """These can be neither deferred nor refused. Typing never uses up the allowance for rolls."""
+    """Completions can be neither deferred nor refused. They have an allowance apart from rolls."""
     who = ("discord", command.interaction.user.id, "typing")
     work = commands.in_turn(who, service, partial(completions.choices, command, service.ledger))
     try:
@@ -89,9 +87,9 @@ async def _complete(api: Api, command: interactions.Command, work: asyncio.Task[
     try:
         if answer.is_private and not command.is_private:
             # The deferral is public for good, and a follow-up that came first would only edit it.
-            await api.complete(*where, payload(_TOLD_APART))
+            await api.complete(*where, payload(_ANSWERED_IN_PRIVATE))
             await api.follow_up(*where, payload(answer.content) | _EPHEMERAL)
         else:
             await api.complete(*where, payload(answer.content))
     except DiceError as error:
-        _log.error("The answer to interaction %s was not delivered. %s", interaction.id, error)
+        log.error("The answer to interaction %s was not delivered. %s", interaction.id, error)

@@ -10,7 +10,8 @@ from astragal.ledger.quick_rolls import hiding_asked_by
 from astragal.server.discord.api import ID
 
 _PING, _COMMAND, _AUTOCOMPLETE = 1, 2, 4
-_THREADS = _ANNOUNCEMENT_THREAD, _PUBLIC_THREAD, _PRIVATE_THREAD = 10, 11, 12
+_PRIVATE_THREAD = 12
+_THREADS = 10, 11, _PRIVATE_THREAD
 _ALWAYS_PRIVATE = ("campaign join", "campaign show", "sheet ", "hand see", "hand discard")
 _Id = Annotated[str, Field(pattern=f"^{ID}$")]
 
@@ -44,7 +45,7 @@ class Interaction(BaseModel):
 
     @property
     def parent(self) -> str | None:
-        """The channel of a thread. object other channel's ``parent_id`` is its category."""
+        """The channel of a thread. Any other channel's ``parent_id`` is its category."""
         return self.parent_id if self.channel_type in _THREADS else None
 
     @property

@@ -6,15 +6,15 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
-from astragal.api import plan_for
 from astragal.base.errors import DiceError, LimitError
 from astragal.base.text import counted, escape_markdown, printable, shorten
-from astragal.display.histogram import heights, percent
+from astragal.display.histogram import heights
+from astragal.display.numbers import percent
+from astragal.display.tabular import aligned
 from astragal.ledger import Card, RecordedRoll
 from astragal.reports.report import Report, bins_of, caveats
 from astragal.result import Result
-from astragal.server import jobs
-from astragal.sheets import Sheet
+from astragal.server.jobs import Job
 
 _LONGEST = 2000
 _ROOMS = (2000, 1700, 1000, 400, 100)  # for a reading, which shares the message with its caption
@@ -86,7 +86,7 @@ def refused(error: DiceError) -> str:
 
 
 def sheets(texts: Mapping[str, str]) -> str:
-    """Each under its title."""
+    """Sheets, by their titles."""
 
     def shown(title: str, text: str, room: int) -> str:
         if not (text := text.strip()):
@@ -113,20 +113,14 @@ def cards(heading: str, held: Sequence[Card]) -> str:
 
 
 def shown_cards(player: str, shown: Sequence[Card]) -> str:
-    """For the channel, which may not know the name of their deck."""
+    """It leaves out the name of their deck, which may be hidden from the channel."""
     heading = f"{player} shows {counted(len(shown), 'card')}."
     return cards(heading, [replace(card, deck=None, shown=False) for card in shown])
 
 
-def odds(
-    notation: str,
-    dialect: str,
-    variables: Mapping[str, int],
-    sheet: Sheet | None,
-    secret_names: Set[str],
-) -> Answer:
-    """A job for a worker. Odds would give away the values of the sheet's ``secret_names``."""
-    report = jobs.report(notation, dialect, variables, sheet=sheet)
+def odds(job: Job, secret_names: Set[str]) -> Answer:
+    """For a worker. It is private if it would give away any of the sheet's ``secret_names``."""
+    report = job.odds()
     notes = caveats([report]) + (["Each result is shown alone."] if len(report.parts) > 1 else [])
     notes += _warnings(report.warnings)
     message = _first_to_fit(
@@ -136,8 +130,7 @@ def odds(
         raise LimitError(
             'These odds do not fit in a message. Ask for less, or use "astragal odds".'
         )
-    called = plan_for(notation, dialect, jobs.LIMITS, sheet).checked.shadowed_by(variables).called
-    return Answer(message, is_private=not secret_names.isdisjoint(called))
+    return Answer(message, is_private=not secret_names.isdisjoint(job.checked.called))
 
 
 def _chart(report: Report, most_rows: int) -> str:
@@ -154,7 +147,7 @@ def _chart(report: Report, most_rows: int) -> str:
         table.append(["At least", *(percent(ways, report.total) for ways in upwards)])
         mean = report.distribution.mean
         title += f": mean {Decimal(mean.numerator) / mean.denominator:.6g}"
-    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in table]
     drawn = ["", *("█" * round(_BAR * ways / max(sizes)) for ways in sizes)]
-    rows = (" ".join(row).rstrip() for row in zip(*padded, drawn, strict=True))
+    lines = aligned(list(zip(*table, strict=True)), gap=" ")
+    rows = (f"{line} {bar}".rstrip() for line, bar in zip(lines, drawn, strict=True))
     return f"{title}\n{_code(rows)}"

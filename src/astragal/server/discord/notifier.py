@@ -6,15 +6,13 @@ Discord is out of reach they stay untold, and are tried again.
 """
 
 import asyncio
-import logging
-import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from fastapi.concurrency import run_in_threadpool
 
 from astragal.base.errors import DiceError
-from astragal.base.text import counted
+from astragal.base.text import counted, listed
 from astragal.ledger.campaign import Campaign
 from astragal.ledger.errors import StorageError
 from astragal.ledger.store import Ledger
@@ -22,11 +20,11 @@ from astragal.ledger.webhooks import Webhook
 from astragal.server import links
 from astragal.server.discord import messages
 from astragal.server.discord.api import Api, Refused
+from astragal.server.refusals import log
 
 _LOOK_EVERY, _LEAST_PAUSE, _AFTER_FAILURE = 2, 2, 60  # seconds
 _MOST_NAMED = 5
 _GONE = (401, 403, 404)  # Discord restricts a host that goes on sending after these
-_log = logging.getLogger("uvicorn.error")
 
 
 class Notifier:
@@ -61,8 +59,8 @@ class Notifier:
             del self._busy[campaign.id]
 
     async def _notify(self, campaign: Campaign, webhook: Webhook, authors: list[str]) -> float:
-        """Gives the seconds to wait."""
-        site = (os.environ.get("ASTRAGAL_URL") or webhook.site).rstrip("/")
+        """Sends one message, and gives the seconds to wait before the next."""
+        site = links.configured_site(webhook.site)
         content = f"{news(authors, campaign.name)}\n<{site}{links.thread(campaign)}>"
         problem, is_gone, is_settled = None, False, False
         try:
@@ -76,7 +74,7 @@ class Notifier:
             if not is_settled:  # Discord is out of reach, or the server is stopping
                 await run_in_threadpool(campaign.discord.webhook.put_back, webhook)
         if problem:
-            _log.error("Webhook %s was not told of a post. %s", webhook.id, problem)
+            log.error("Webhook %s was not told of a post. %s", webhook.id, problem)
         if problem != webhook.problem:
             await run_in_threadpool(campaign.discord.webhook.note, webhook, problem, is_gone)
         return pause
@@ -87,6 +85,5 @@ def news(authors: Sequence[str], campaign: str) -> str:
     names = list(dict.fromkeys(authors))
     if others := names[_MOST_NAMED:]:
         names[_MOST_NAMED:] = [counted(len(others), "other")]
-    who = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     count = counted(len(authors), "new post") if authors[1:] else "A new post"
-    return messages.plain(f"{count} in {campaign}, by {who}.")
+    return messages.plain(f"{count} in {campaign}, by {listed(names)}.")

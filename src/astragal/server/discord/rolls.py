@@ -13,12 +13,14 @@ from astragal.server import jobs, links
 from astragal.server.discord import messages, seating
 from astragal.server.discord.interactions import Command
 from astragal.server.discord.seating import Seating
+from astragal.sheets import Sheet
 
 
-def notation(command: Command) -> tuple[str, str, dict[str, int]]:
-    """With its dialect and its variables. `Command` has already seen to any hiding that it asks."""
+def job_of(command: Command, sheet: Sheet | None = None) -> jobs.Job:
+    """Its dice lose any ``/gmroll``, which `Command.is_private` has taken into account."""
     dialect, variables = command.text("dialect", "native"), command.text("variables")
-    return without_hiding(command.text("dice"), dialect), dialect, jobs.typed_variables(variables)
+    notation = without_hiding(command.text("dice"), dialect)
+    return jobs.Job(notation, dialect, jobs.typed_variables(variables), sheet)
 
 
 def roll(command: Command, ledger: Ledger, site: str) -> str:
@@ -31,7 +33,7 @@ def roll(command: Command, ledger: Ledger, site: str) -> str:
         if not (shown := made.seen_by(_audience(command, seated))).withheld:
             shown.outcome = made.outcome  # a long loop would not be replayed
     else:
-        return messages.rolled(jobs.rolled(*notation(command), jobs.sheet_of(command.text("game"))))
+        return messages.rolled(job_of(command, jobs.sheet_of(command.text("game"))).roll())
     return _with_receipt(seated.campaign, shown, site)
 
 
@@ -81,7 +83,7 @@ def _record(command: Command, seated: Seating) -> RecordedRoll:
     if command.name == "draw":
         count, deck = command.number("count", 1), command.is_set("deck")
         return seated.campaign.draw(command.text("table"), count=count, deck=deck, **asked)
-    dice, dialect, variables = notation(command)
+    dice, dialect, variables, _ = job_of(command)
     return seated.campaign.roll(dice, dialect=as_dialect(dialect), variables=variables, **asked)
 
 

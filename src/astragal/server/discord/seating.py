@@ -54,7 +54,7 @@ def required(command: Command, ledger: Ledger) -> Seating:
 
 
 def sheet_for(command: Command, ledger: Ledger) -> tuple[Sheet | None, set[str]]:
-    """The game that was picked, or else what the user may call here; and which names are secret."""
+    """The sheet of the chosen game or else of the user, and its names that only a GM may see."""
     if game := command.text("game"):
         return jobs.sheet_of(game), set()
     with suppress(StorageError):  # odds need no database

@@ -6,7 +6,7 @@ from astragal.sheets import Sheet, definitions_of
 
 
 def with_roll(text: str, line: str) -> str:
-    """In the place of the roll of that name, or else at the end."""
+    """The sheet with this line in place of the roll of its name, or else at the end."""
     if len(names := list(own_lines(line))) != 1:
         raise DiceError('Give one name, "=" and a roll, as in: stealth = d20 + 3.')
     lines = text.rstrip().split("\n") if text.strip() else []
@@ -25,7 +25,7 @@ def without_roll(text: str, name: str) -> str:
 
 
 def own_lines(text: str) -> dict[str, slice]:
-    """Where each of its rolls is. Those of a game that it uses are in the game's own file."""
+    """The lines of each roll in a sheet, by name, apart from the rolls of a game that it uses."""
     places = {name: definition.at for name, definition in definitions_of(Sheet(text)).items()}
     return {
         name: slice(at.line - 1, at.line + at.source.count("\n"))

@@ -18,7 +18,7 @@ from astragal.server.pages import (
     thread,
     workbench,
 )
-from astragal.server.pages.rendering import mark_as_page, refuse
+from astragal.server.pages.refusals import mark_as_page, refuse
 
 __all__ = ["refuse", "router"]
 

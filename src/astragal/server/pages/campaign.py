@@ -15,7 +15,7 @@ router = APIRouter(prefix="/campaigns/{name}", route_class=Metered)
 
 @router.get("/tables")
 def tables(me: Caller, table: str = "") -> Response:
-    """With the rows of one ``table``, unless that has been removed."""
+    """Lists the tables, and the rows of one ``table`` unless that has been removed."""
     rows = []
     with suppress(NotFound):
         rows = me.campaign.table_rows(table, reader=me.reader) if table else []
@@ -25,7 +25,7 @@ def tables(me: Caller, table: str = "") -> Response:
 
 @router.get("/players")
 def players(me: Caller) -> Response:
-    """Not those who were only ever named in a private message."""
+    """Lists the players, apart from names that were only ever sent a private message."""
     listed = [one for one in me.campaign.members() if one.tokens or one.rolls or one.gm]
     return page("players", me=me, players=listed)
 

@@ -20,12 +20,14 @@ from astragal.reports.contests import contests
 from astragal.reports.report import Report, caveats, panels, short_names
 from astragal.server import jobs
 from astragal.server.access import COOKIE_PREFIX, VISIT
+from astragal.server.api.routing import in_worker
+from astragal.server.jobs import Job
 from astragal.server.metering import Metered
-from astragal.server.pages.rendering import for_visitors, page, render
+from astragal.server.pages.refusals import for_visitors
+from astragal.server.pages.rendering import page, render
 from astragal.server.refusals import Json
 from astragal.server.service import Service, Shared
-from astragal.server.throttle import address_of
-from astragal.sheets import Sheet, game, games, saved_rolls
+from astragal.sheets import game, games, saved_rolls
 
 router = APIRouter(route_class=Metered)
 
@@ -51,13 +53,15 @@ class Form(BaseModel):
     def typed(self) -> dict[int, str]:
         return {row: notation for row, notation in enumerate(self.dice) if notation.strip()}
 
-    def values(self) -> dict[str, int]:
-        return jobs.typed_variables(self.variables)
+    def jobs(self) -> dict[int, Job]:
+        """By their rows."""
+        values, sheet = jobs.typed_variables(self.variables), jobs.sheet_of(self.game, self.sheet)
+        return {row: Job(text, self.dialect, values, sheet) for row, text in self.typed().items()}
 
 
 class Answered(Form):
     answers: list[str] = Field([], max_length=_MOST_COMPARED)
-    """To the queries of each row, as typed variables."""
+    """The answers to each row's queries, written as variables are typed."""
 
 
 class Pasted(BaseModel):
@@ -86,38 +90,33 @@ def _memberships(request: Request, service: Service) -> list[Holder]:
     return []
 
 
-@router.post("/parts/odds")
-async def odds(form: Form, request: Request, service: Shared) -> Response:
-    return Json(await service.workers.run(address_of(request), _odds, form))
-
-
 class _TooMuchWork(DiceError):
     """The dice can be rolled, but their exact odds are past the limits."""
 
 
-def _odds(form: Form) -> dict[str, object]:
-    reports, captions, faults, values = dict[int, Report](), {}, {}, form.values()
-    sheet, warnings = jobs.sheet_of(form.game, form.sheet), {}
-    for row, notation in form.typed().items():
+@in_worker(router, "/parts/odds")
+def odds(form: Form) -> Response:
+    reports, captions, warnings, faults = dict[int, Report](), {}, {}, {}
+    for row, job in form.jobs().items():
         try:
-            warnings[row] = jobs.warnings(notation, form.dialect, sheet)
-            report = _report(form, notation, values, sheet)
+            warnings[row] = job.plan.checked.warnings
+            report = _exact_or_estimate(job, form)
             exact = None if report.rolls else report.distribution
-            captions[row] = str(explain(notation, form.dialect, values, jobs.LIMITS, exact, sheet))
+            notation, dialect, variables, sheet = job
+            captions[row] = str(explain(notation, dialect, variables, jobs.LIMITS, exact, sheet))
             reports[row] = report
         except DiceError as error:
             faults[row] = _fault(error)
     html = _compared(reports, form.view) if reports else ""
-    return {"html": html, "captions": captions, "warnings": warnings, "faults": faults}
+    return Json({"html": html, "captions": captions, "warnings": warnings, "faults": faults})
 
 
-def _report(form: Form, notation: str, values: dict[str, int], sheet: Sheet | None) -> Report:
+def _exact_or_estimate(job: Job, form: Form) -> Report:
     with suppress(LimitError):
-        return jobs.report(notation, form.dialect, values, sheet=sheet)
+        return job.odds()
     if form.estimate:
-        seconds = _SECONDS_FOR_ESTIMATES / len(form.typed())
-        return jobs.estimate(notation, form.dialect, values, seconds, sheet)
-    jobs.rolled(notation, form.dialect, values, sheet)  # one roll may itself be past a limit
+        return job.estimate(_SECONDS_FOR_ESTIMATES / len(form.typed()))
+    job.roll()  # one roll may itself be past a limit
     raise _TooMuchWork("The exact odds are too much work for this site.")
 
 
@@ -161,12 +160,11 @@ def _caveats(reports: list[Report]) -> list[str]:
 
 @router.post("/parts/roll", dependencies=[VISIT])
 def roll(form: Answered) -> Response:
-    results, faults, values = {}, {}, form.values()
-    sheet = jobs.sheet_of(form.game, form.sheet)
-    for row, notation in form.typed().items():
+    results, faults = {}, {}
+    for row, job in form.jobs().items():
         try:
             answers = jobs.typed_variables("".join(form.answers[row : row + 1]))
-            results[row] = jobs.rolled(notation, form.dialect, values | answers, sheet)
+            results[row] = job._replace(variables={**job.variables, **answers}).roll()
         except DiceError as error:
             faults[row] = _fault(error)
     return Json({"html": render("parts/rolled", results=results), "faults": faults})
@@ -180,7 +178,7 @@ def game_rolls(name: str) -> Response:
 
 @router.post("/parts/macro", dependencies=[VISIT])
 def macro(pasted: Pasted) -> Response:
-    """Its dialect and its queries. Rolling it tells what is wrong with it."""
+    """A pasted macro's dialect and queries. Any fault in it is left for the roll to report."""
     dialect, queries = pasted.dialect, []
     if dialect == "native" and is_a_whole_macro(pasted.notation, jobs.LIMITS):
         dialect = "roll20"

@@ -13,13 +13,13 @@ from astragal.ledger.errors import NotFound
 from astragal.ledger.rolls.search import RollSearch
 from astragal.ledger.store import Holder
 from astragal.server.access import Caller
+from astragal.server.api.routing import FARTHEST
 from astragal.server.metering import Metered
 from astragal.server.pages.rendering import page
 
 router = APIRouter(prefix="/campaigns/{name}", route_class=Metered)
 
 _PAGE = 20
-_NEWEST = 2**62
 _NUMBER = re.compile(r"#? ?([0-9]{1,18})")
 
 
@@ -32,7 +32,7 @@ class Search(BaseModel):
     table: str = ""
     character: str = ""
     number: str = ""
-    before: int = Field(_NEWEST, ge=0, le=_NEWEST)
+    before: int = Field(FARTHEST, ge=0, le=FARTHEST)
 
     @property
     def filters(self) -> dict[str, str]:
@@ -59,7 +59,7 @@ def records(me: Caller, search: Annotated[Search, Query()]) -> Response:
         players=players,
         rolls=rolls,
         older=older,
-        is_past=search.before < _NEWEST,
+        is_past=search.before < FARTHEST,
     )
 
 

@@ -16,7 +16,8 @@ from astragal.server.access import Caller
 from astragal.server.api.rolls import RollRequest
 from astragal.server.api.sheets import version_of
 from astragal.server.metering import Metered
-from astragal.server.pages.rendering import for_visitors, page, place_in_sheet
+from astragal.server.pages.refusals import for_visitors, place_in_sheet
+from astragal.server.pages.rendering import page
 from astragal.server.refusals import Json
 from astragal.sheets import SavedRoll, Sheet, games, saved_rolls
 
@@ -58,10 +59,10 @@ def check(typed: Typed, me: Caller) -> Response:
         return Json({"warnings": []})
     own = Sheet(typed.text)
     both = Sheet(me.campaign.sheet(by=me.reader)) + own
-    return Json({"warnings": list(islice(_open_names(own, both), _MOST_WARNINGS))})
+    return Json({"warnings": list(islice(_undefined_names(own, both), _MOST_WARNINGS))})
 
 
-def _open_names(own: Sheet, both: Sheet) -> Iterator[str]:
+def _undefined_names(own: Sheet, both: Sheet) -> Iterator[str]:
     for roll in saved_rolls(own):
         with suppress(DiceError):  # one that takes arguments is known only when it is called
             checked = read(f"{roll.name}()", "native", None, both)
@@ -75,7 +76,7 @@ def variables(me: Caller, typed: str = "") -> Response:
 
 @router.post("/parts/unknown-names")
 def unknown_names(asked: RollRequest, me: Caller) -> Response:
-    """Those that this roll needs a value for."""
+    """The names in a roll that still need a value."""
     sheet = me.campaign.sheet_for(_owner(me, asked.for_player))
     checked = read(asked.notation, asked.dialect, jobs.LIMITS, sheet)
     known = {*asked.variables, *checked.program.defaults}
@@ -90,7 +91,7 @@ def _owner(me: Holder, for_player: str | None) -> str:
 
 
 def buttons(me: Holder, for_player: str) -> tuple[Sheet | None, list[SavedRoll]]:
-    """With their sheet. The player's own come first, since a shared game may bring dozens."""
+    """A sheet, and its rolls that get buttons. The player's own come before a game's dozens."""
     if not (sheet := me.campaign.sheet_for(owner := _owner(me, for_player))):
         return None, []
     own = {roll.name for roll in saved_rolls(Sheet(me.campaign.sheet(owner, by=me.reader)))}

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from astragal.base.errors import DiceError
 from astragal.base.text import shorten
+from astragal.server.api.routing import in_worker
 from astragal.server.api.tables import TableFiles
-from astragal.server.pages.rendering import for_visitors, page, render
+from astragal.server.pages.refusals import for_visitors
+from astragal.server.pages.rendering import page, render
 from astragal.server.pages.view_models import marked_up
 from astragal.server.refusals import Json
-from astragal.server.service import Shared
-from astragal.server.throttle import address_of
 from astragal.tables import Draw, Table
 from astragal.tables.collection import TableCollection
 from astragal.tables.files import TableError
@@ -37,20 +37,16 @@ def form() -> Response:
     return page("tables", example=example_text(), most_draws=_MOST_DRAWS)
 
 
-@router.post("/parts/table")
-async def table(asked: TableRequest, request: Request, service: Shared) -> Response:
-    return Json(await service.workers.run(address_of(request), _answer, asked))
-
-
-def _answer(asked: TableRequest) -> dict[str, object]:
+@in_worker(router, "/parts/table")
+def table(asked: TableRequest) -> Response:
     """A fault comes with the names of the other tables, so that the visitor can pick one."""
     collection = asked.read()
     answer: dict[str, object] = {"names": collection.sound_names}
     try:
-        return answer | _drawn(collection, asked)
+        return Json(answer | _drawn(collection, asked))
     except DiceError as error:
         fault = error.as_json() if isinstance(error, TableError) else {}
-        return answer | {"fault": fault | {"error": for_visitors(error).message}}
+        return Json(answer | {"fault": fault | {"error": for_visitors(error).message}})
 
 
 def _drawn(collection: TableCollection, asked: TableRequest) -> dict[str, object]:

@@ -14,6 +14,7 @@ from astragal.ledger import RecordedRoll, SavedPost, feed
 from astragal.ledger.store import Holder
 from astragal.server.access import Caller
 from astragal.server.api.posts import PostDraft, previewed
+from astragal.server.api.routing import FARTHEST
 from astragal.server.metering import Metered
 from astragal.server.pages import bbcode, sheets
 from astragal.server.pages.rendering import page
@@ -22,13 +23,13 @@ from astragal.server.service import Shared
 
 router = APIRouter(prefix="/campaigns/{name}", route_class=Metered)
 
-Position = Annotated[int | None, Query(ge=0, le=2**62)]
+Position = Annotated[int | None, Query(ge=0, le=FARTHEST)]
 _PAGE = 20  # items, going back
 _AHEAD = 60  # items, going on
 _CONTEXT = 2  # items above the one that a page opens at
 
 
-class Placed(NamedTuple):
+class ThreadItem(NamedTuple):
     position: int
     post: SavedPost | None = None
     roll: RecordedRoll | None = None
@@ -36,20 +37,20 @@ class Placed(NamedTuple):
     notice: str | None = None
 
 
-def _placed(me: Holder, item: feed.Item) -> Placed:
+def _loaded(me: Holder, item: feed.Item) -> ThreadItem:
     campaign = me.campaign
     if item.post:
-        return Placed(item.position, post=campaign.post(item.post, reader=me.reader))
+        return ThreadItem(item.position, post=campaign.post(item.post, reader=me.reader))
     if item.notice:
-        return Placed(item.position, notice=campaign.feed.notice(item.notice))
+        return ThreadItem(item.position, notice=campaign.feed.notice(item.notice))
     if item.turn_order:
         rolls = campaign.feed.turn_order(item.turn_order, me.reader)
-        return Placed(min(roll.position for roll in rolls), turn_order=rolls)
-    return Placed(item.position, roll=campaign.recorded(item.roll or 0, reader=me.reader))
+        return ThreadItem(min(roll.position for roll in rolls), turn_order=rolls)
+    return ThreadItem(item.position, roll=campaign.recorded(item.roll or 0, reader=me.reader))
 
 
 def _first(most: int, items: Iterator[feed.Item]) -> tuple[list[feed.Item], bool]:
-    """And whether there are more."""
+    """The first items that have a card of their own, and whether there are more."""
     found = list(islice((item for item in items if item.stands_alone), most + 1))
     return found[:most], len(found) > most
 
@@ -76,7 +77,7 @@ def thread(
     return page(
         "thread",
         me=me,
-        items=[_placed(me, item) for item in items],
+        items=[_loaded(me, item) for item in items],
         older=items[0].position if has_older else None,
         newer=(items[-1].position + 1 if items else start) if has_newer else None,
         opens_at=ahead[0].position if ahead and at is not None else None,
@@ -99,7 +100,7 @@ def thread_at_post(id: str, me: Caller) -> Response:
 @router.get("/parts/posts/{id}")
 def post(id: str, me: Caller) -> Response:
     shown = me.campaign.post(id, reader=me.reader)
-    return page("parts/item", me=me, item=Placed(me.campaign.feed.position_of(id), post=shown))
+    return page("parts/item", me=me, item=ThreadItem(me.campaign.feed.position_of(id), post=shown))
 
 
 @router.get("/parts/posts/{id}/revisions/{revision}")
@@ -110,22 +111,22 @@ def earlier_text(id: str, revision: int, me: Caller) -> Response:
 
 @router.get("/parts/rolls/{number}")
 def roll(number: int, me: Caller, alone: bool = False) -> Response:
-    """Or the turn order that it is in."""
+    """A roll's card or, unless it is wanted ``alone``, that of the turn order that it is in."""
     shown = me.campaign.recorded(number, reader=me.reader)
     if shown.row["turn_order"] and not alone:
-        whole = _placed(me, feed.Item(shown.position, turn_order=shown.row["turn_order"]))
+        whole = _loaded(me, feed.Item(shown.position, turn_order=shown.row["turn_order"]))
         return page("parts/item", me=me, item=whole)
-    return page("parts/item", me=me, item=Placed(shown.position, roll=shown))
+    return page("parts/item", me=me, item=ThreadItem(shown.position, roll=shown))
 
 
 @router.get("/parts/notices/{number}")
-def notice(number: Annotated[int, Path(ge=1, le=2**62)], me: Caller) -> Response:
-    return page("parts/item", me=me, item=_placed(me, feed.Item(number, notice=number)))
+def notice(number: Annotated[int, Path(ge=1, le=FARTHEST)], me: Caller) -> Response:
+    return page("parts/item", me=me, item=_loaded(me, feed.Item(number, notice=number)))
 
 
 @router.get("/parts/posts/{id}/text")
 def text(id: str, me: Caller) -> Response:
-    """For editing or quoting it. Its people are given by their seats."""
+    """A post's text, to edit or to quote. Its author and readers are given by their seats."""
     post = me.campaign.post(id, reader=me.reader)
     to = me.campaign.feed.readers_of(id)
     quoted = (piece if isinstance(piece, str) else _quoted(piece) for piece in outside(post.pieces))

@@ -73,7 +73,7 @@ def link_mark(me: Holder) -> str:
 
 
 def key_damage(campaign: Campaign) -> str | None:
-    """For players. The host's log says which file it is."""
+    """What to tell players if a key file is damaged. Only the host's log names the file."""
     try:
         campaign.prover.keys()
     except StorageError as error:
@@ -91,6 +91,7 @@ def without_limit_names(message: str) -> str:
 
 
 def body(post: Post, campaign: Campaign) -> Markup:
+    """A post as HTML. A drawn row's emphasis would be escaped, so a random word holds its place."""
     word, rows = f"row{secrets.token_hex(12)}n", list[str]()
 
     def stand_in(row: str) -> str:
@@ -140,7 +141,7 @@ def opening(post: Post) -> str:
 
 
 def marks(post: Post) -> list[str]:
-    """For its heading, where no spoiler or inline tag can hide them."""
+    """The signs of tampering or voiding, for a post's heading, where no spoiler can hide them."""
     found: set[str] = {tag.status for tag in _every_tag(post)}
     if any(annotated(tag).voided and tag.status != "quoted" for tag in _every_tag(post)):
         found.add("void")
@@ -148,7 +149,7 @@ def marks(post: Post) -> list[str]:
 
 
 def roll_numbers(post: Post, *, quoted: bool) -> list[int]:
-    """Of the rolls that a post quotes, or else of its own."""
+    """The numbers of the rolls that a post quotes, or else of those that it made."""
     tags = (tag for tag in _every_tag(post) if (tag.status == "quoted") == quoted)
     return sorted({tag.number for tag in tags if tag.number})
 
@@ -175,7 +176,7 @@ class Die(NamedTuple):
 
 
 def dice(result: Result | None) -> list[Die]:
-    """To draw, if they are few and their faces are short. The reading tells the rest."""
+    """The dice to picture: none, unless they are few and their faces are short."""
     faces = result.faces if result else ()
     if not result or len(faces) > _MOST_DICE_DRAWN or any(len(str(face)) > 3 for face in faces):
         return []
@@ -202,6 +203,6 @@ def reading(roll: Result | RecordedRoll) -> list[Span]:
 
 
 def total(roll: Result | RecordedRoll) -> str:
-    """Nothing if it is too long to stand out."""
+    """The result to show in large type, or nothing if it is too long for that."""
     words = spell_result(roll) if isinstance(roll, Result) else roll.words
     return words if len(words) <= 24 else ""

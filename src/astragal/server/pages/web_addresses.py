@@ -16,7 +16,7 @@ _ADDRESS = re.compile(
 
 
 def linked(text: str) -> str:
-    """As HTML."""
+    """The text as HTML."""
     parts = enumerate(_ADDRESS.split(text))
     return "".join(_link(part) if at % 2 else escape(part, quote=False) for at, part in parts)
 

@@ -43,7 +43,7 @@ class CellRow(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
     def shown(self, column: int) -> str:
-        """The same, or the cell that is merged over it."""
+        """A cell's text, or that of the cell that is merged over it."""
         return cell.text if isinstance(cell := self.cell(column), Covered) else cell
 
     @property
@@ -90,13 +90,13 @@ class Grid:
         self.table.opening = " / ".join(row.text[:100] for row in top)
 
     def columns(self) -> list["Column"]:
-        """Those in which a row has something."""
+        """The columns in which some row has a cell."""
         used = {at for row in self.rows for at, cell in enumerate(row.cells) if cell}
         return [Column(self, at, number) for number, at in enumerate(sorted(used), 1)]
 
 
 class Column:
-    """Its header, and the first of its cells that hold more than a dash."""
+    """A column's header, and a sample of its cells that hold more than a dash."""
 
     def __init__(self, grid: Grid, at: int, number: int = 0) -> None:
         self.at, self.number, self.head = at, str(number), bare(grid.header.cell(at))
@@ -112,7 +112,7 @@ class Column:
 
 
 def spaced(rows: Iterable[CellRow]) -> list[CellRow]:
-    """Without the empty rows, which the rows below them remember."""
+    """The rows that are not empty. One that was below an empty row is marked `is_apart`."""
     pairs = pairwise([CellRow(0, ["top"]), *rows])
     kept = ((row, any(above.cells)) for above, row in pairs if any(row.cells))
     return [row if touches else row._replace(is_apart=True) for row, touches in kept]
@@ -128,7 +128,7 @@ def is_blank(cell: str) -> bool:
 
 
 def bare(cell: str) -> str:
-    """Without emphasis."""
+    """A cell's text without its marks of emphasis."""
     return cell.strip(" *_`:")
 
 

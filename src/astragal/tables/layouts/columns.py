@@ -125,7 +125,7 @@ class Odds:
         self._grid.table.refuse(self._grid.table.line, cause, offers | EQUAL_ODDS)
 
     def _key_columns(self) -> list[Column]:
-        """Several, where tables or the halves of one stand side by side, or share results."""
+        """There are several where tables, or halves of one, stand side by side or share results."""
         first, *rest = self.columns
         is_lone = not rest and self._grid.header.width < 2
         found = [] if is_lone or not _leads_with_keys(first) or self._numbers_lines() else [first]

@@ -150,7 +150,7 @@ def _is_like_the_rest(rows: list[CellRow]) -> bool:
 
 
 def is_header(grid: Grid, row: CellRow, shown: bool | None, other: str = "a header") -> bool:
-    """What was chosen, or else what the rows show. With neither, it asks."""
+    """Whether it is a header, as was chosen or else as the rows show. With neither, it asks."""
     chosen = grid.table.choice(in_doubt=shown is None).header
     if (answer := shown if chosen is None else chosen) is None:
         offers = {f"It is {other}": Choice(header=True), "It is a row": Choice(header=False)}

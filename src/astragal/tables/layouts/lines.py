@@ -155,7 +155,7 @@ class KeyedText:
         self._texts, self._keys = [line.lead for line in lines], keys_of(lines)
 
     def grids(self) -> list[Grid]:
-        """None, if the lines have no keys."""
+        """A grid for each table, and none if the lines have no keys."""
         starts = dict(self._starts())
         if starts == {0: None} and not _are_keys(self._keys):
             return []

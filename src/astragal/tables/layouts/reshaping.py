@@ -55,7 +55,7 @@ def _cut_at_weights(lines: list[CellRow]) -> list[CellRow]:
 
 
 def upright(rows: list[CellRow]) -> list[CellRow]:
-    """With each table that runs sideways turned to run down."""
+    """The rows, with each table that runs sideways turned to run down."""
     top = next((place for place, row in enumerate(rows) if row.width > 1), len(rows))
     if _are_results_over_keys(rows[top:]):
         return rows[:top] + _transposed(rows[top:])

@@ -39,7 +39,7 @@ _FOOTNOTE = re.compile(r"[\\*]+[^*]+$|[*_]*Notes?:|\d (?:[A-Z].* |.* .* )")
 
 
 def tables_of(grids: list[Grid]) -> list[RawTable]:
-    """In order, with the parts of each put together. Each keeps its own fault."""
+    """The grids' tables, in order, with the parts of each put together. Each keeps its fault."""
     tables = [one for grid in grids if grid.rows or grid.table.fault for one in _read(grid)]
     return joined(sorted(tables, key=lambda table: table.line))
 
@@ -64,7 +64,7 @@ def _read(grid: Grid) -> list[RawTable]:
 
 
 def _remove_foot(grid: Grid) -> None:
-    """The footnotes and the total that stand below its rows."""
+    """Takes away the footnotes and the total that stand below its rows."""
     rows, end = grid.rows, len(grid.rows)
     while end > 1 and _is_footnote(rows[end - 1], grid):
         end -= 1

@@ -22,7 +22,7 @@ SUFFIXES = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook"),
     ".txt": "",
 }
-"""Those of the files that a folder loads, each with the module that reads it."""
+"""The suffixes of the files that a folder loads, each with the module that reads it."""
 # Any other text goes to the first reader whose signs it all has.
 _SIGNS = [
     ("foundry", r'\A\s*+(?:\[?\s*+\{|\[)\s*+"'),
@@ -93,7 +93,7 @@ def read(content: Content, file: TableFile) -> list[RawTable]:
 
 
 def _form_of(text: str, file: TableFile) -> str:
-    """It also counts what may be rows, so that too many are refused before any is parsed."""
+    """The module that reads this text. Too many rows are refused here, before any is parsed."""
     shown = (form for form, *signs in _SIGNS if all(re.search(one, text, re.M) for one in signs))
     form = SUFFIXES.get(file.suffix, "").replace("workbook", "") or next(shown, "")
     for start, kind in _OTHER_CONTENT.items():

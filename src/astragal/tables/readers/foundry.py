@@ -96,7 +96,7 @@ def _yaml(text: str, file: TableFile) -> list[object]:
 
 
 def _roll_tables(value: object, depth: int) -> Iterator[tuple[_Document, list[_Document]]]:
-    """Each with its results. An adventure or an exported compendium holds them in a list."""
+    """Each table in a document, with its results. An adventure or a compendium holds many."""
     if isinstance(value, dict) and isinstance(results := value.get("results"), list):
         yield value, [result if isinstance(result, dict) else {} for result in results]
     elif depth and isinstance(value, dict | list):

@@ -105,7 +105,7 @@ def read(text: str, file: TableFile) -> list[RawTable]:
 
 
 def _blanked(found: re.Match[str]) -> str:
-    """Its line breaks alone. A comment that is never closed is text."""
+    """Only the line breaks of a comment. One that is never closed stays, as text."""
     return found[0] if "" in found.groups() else "\n" * found[0].count("\n")
 
 

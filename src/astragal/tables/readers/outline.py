@@ -44,7 +44,7 @@ class Outline:
         """By level, such as "h2", the roll that each open heading names, until a table takes it."""
         self._blocks = [_Block("prose", [], RawTable(file, "", 0))]
         self.open_table: _Block | None = None
-        """The latest, if it has no id and only prose has come since, so that it may go on."""
+        """The latest table, while it may still go on: it has no id, and only prose has followed."""
 
     @property
     def latest(self) -> RawTable:
@@ -120,7 +120,7 @@ class Outline:
                     found, caption = [RawTable(self._file, "", line, [row])], above
                     lone_rows.update(found)
             for table in found[:1]:
-                _dress(table, block.extras, caption)
+                _apply_extras(table, block.extras, caption)
                 caption = ""
             parts += found
         tables = [table for table in joined(parts) if table.rows[1:] or table not in lone_rows]
@@ -155,7 +155,7 @@ class Outline:
         self.latest.doubts.append(self._file.error(line, cause))
 
 
-def _dress(table: RawTable, extras: RawTable, caption: str) -> None:
+def _apply_extras(table: RawTable, extras: RawTable, caption: str) -> None:
     table.title, table.caption = extras.title, table.caption or extras.title or caption
     table.aliases += extras.aliases
     table.doubts += extras.doubts

@@ -48,7 +48,7 @@ class Sheet:
             self.cells[row + down] |= dict.fromkeys(range(column + 1, column + width), covered)
 
     def rows(self) -> list[CellRow]:
-        """Those that are shown. Empty columns that stand together become one."""
+        """The rows that are shown. Empty columns that stand together become one."""
         used = {column for row in self.cells.values() for column in row}
         check_cells(self.size + len(used) * len(self.cells) // 10, self.file)
         of_odds = set(filter(self._holds_odds, used & self.hidden_columns))

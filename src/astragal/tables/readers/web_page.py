@@ -49,7 +49,7 @@ def add_markup(outline: Outline, markup: str, file: TableFile, lines_above: int 
 
 
 def without_hidden(markup: str) -> str:
-    """For HTML within other text. It keeps the line breaks, so that lines keep their numbers."""
+    """Text without its hidden HTML elements. Line breaks stay, so lines keep their numbers."""
     kept, done, hiding, depth = [], 0, "", 0
     for tag in _TAG.finditer(markup):
         slash, name, attributes = tag[1], tag[2].lower(), tag[3]
@@ -66,7 +66,7 @@ def without_hidden(markup: str) -> str:
 
 
 def _mark_hidden(root: Element) -> None:
-    """As templates. Of a page's styles, only the rules that hold at all times are heeded."""
+    """Makes each hidden element a ``<template>``. Only styles that always hold are heeded."""
     styles = _INACTIVE_STYLE.sub("", " ".join(style.text or "" for style in root.iter("style")))
     rules = (rule.partition("{") for rule in styles.split("}"))
     lists = (names.split(",") for names, _, body in rules if HIDING_STYLE.search(body))

@@ -33,7 +33,7 @@ def block(parser: Parser, *, several: bool) -> Expr:
 
 
 def result_list(parser: Parser) -> Expr:
-    """One, or several between commas."""
+    """One result, or several between commas."""
     names: list[str] = []
     parts, taken = [named_value(parser, names)], {*names}
     while parser.accept(","):
@@ -68,7 +68,7 @@ def given_test(parser: Parser) -> Expr | None:
 def binding_list(
     parser: Parser, *, at_top: bool, several: bool = True
 ) -> tuple[nodes.Binding, ...]:
-    """Without ``several``, a comma ends this part of a group."""
+    """The bindings before a result. Without ``several``, a comma ends this part of a group."""
     bindings = []
     while parser.folded.find(";", parser.at) >= 0 or (at_top and "=" in parser.folded):
         at, word = parser.skip_space(), parser.word()

@@ -30,7 +30,7 @@ class Help(NamedTuple):
 class Lines(NamedTuple):
     definitions: tuple[tuple[nodes.Binding, Help], ...]
     games: tuple[tuple[str, SheetPosition], ...]
-    """Those that it uses."""
+    """The games that it uses."""
     private_names: frozenset[str]
 
 

@@ -195,7 +195,7 @@ class Roll20Parser(TabletopParser):
                 yield from self._pools(child)
 
     def _modifiers(self, sides: Expr | nodes.Faces | None) -> _Modifiers:
-        """Those of dice with these sides or, with none, of a group."""
+        """Takes the modifiers of dice with these sides or, with no sides, those of a group."""
         found, start = _Modifiers(), self.at
         while mark := self.next_modifier():
             word, at = mark[0], mark.start()
@@ -214,7 +214,7 @@ class Roll20Parser(TabletopParser):
             elif word[0] == "m":
                 self._match(found, word == "mt", at)
             else:
-                self._mark(at)
+                self._skip_highlight(at)
         self.refuse_unknown_modifier(start)
         if found.scores and 1 not in found.scores:
             self.fail("A failure counts only beside a target for success, as in 3d6>3f1.", start)
@@ -260,7 +260,7 @@ class Roll20Parser(TabletopParser):
             found.matched = [nodes.Filter("keep", (faces,), at=at)] if counted else []
         found.least_match = least if counted else None
 
-    def _mark(self, at: int) -> None:
+    def _skip_highlight(self, at: int) -> None:
         """``cs`` and ``cf`` only colour Roll20's dice."""
         if test := self.test():
             self.written(test.target, at)

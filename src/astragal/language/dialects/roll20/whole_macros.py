@@ -147,7 +147,7 @@ class _Macro:
         """Within a template's field, its name."""
 
     def program(self, as_one_roll: NotationError) -> Program:
-        """The error stands if this is more like one roll with a mistake in it."""
+        """Raises ``as_one_roll`` if this is less like a macro than one roll with a mistake."""
         at, has_commands = 0, "&{template" in self._folded
         while at < len(self._text):
             has_commands |= bool(self._folded[at:].lstrip(" \t").startswith("/"))
@@ -171,7 +171,7 @@ class _Macro:
         )
 
     def _line(self, start: int) -> int:
-        """Says where the next one starts."""
+        """Reads one line, and gives the start of the next."""
         folded = self._folded
         if self._field is not None:
             return self._words(start)

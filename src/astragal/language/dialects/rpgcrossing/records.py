@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Literal
 
 from astragal.language import nodes, rules
 from astragal.language.constants import can_be_a_fraction, integer
@@ -63,7 +63,7 @@ class Roll:
 
     @cached_property
     def kept(self) -> slice:
-        """Of the sorted dice."""
+        """Which of the sorted dice are kept."""
         ranks = rules.kept_ranks(*self.keep, self.count) if self.keep else range(self.count)
         return slice(ranks.start, ranks.stop)
 
@@ -81,7 +81,7 @@ class Roll:
         return (highest, lowest) if self.success.high else (lowest, highest)
 
     @cached_property
-    def die_test(self) -> rules.Test:
+    def die_test(self) -> tuple[Literal["<=", ">="], int]:
         """Under ``sm``. Automatic results amount to moving the target within the die's faces."""
         assert self.success
         high, target, (best, worst) = self.success.high, self.success.target, self.naturals
@@ -121,10 +121,8 @@ class Roll:
 
     def _successes(self, success: Success, total: Expr) -> Expr:
         if success.each_die:
-            condition: Any = self.die_test
-            return nodes.Count(
-                NATURAL, ((1, nodes.Condition(condition[0], integer(condition[1]))),)
-            )
+            sign, target = self.die_test
+            return nodes.Count(NATURAL, ((1, nodes.Condition(sign, integer(target))),))
         test: Expr = nodes.Number(0)
         if success.target is not None:
             test = _compared(total, ">=" if success.high else "<=", success.target)

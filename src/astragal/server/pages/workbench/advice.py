@@ -3,12 +3,11 @@
 import time
 from typing import NamedTuple
 
-from astragal.api import plan_for
 from astragal.base.errors import DiceError
-from astragal.reports.advice import Table, tables_of
+from astragal.reports.advice import AdviceTable, tables_of
 from astragal.reports.report import Report, spell_setting
-from astragal.server import jobs
-from astragal.server.pages.rendering import for_visitors
+from astragal.server.jobs import Job
+from astragal.server.pages.refusals import for_visitors
 from astragal.sheets import Sheet
 
 _MOST_QUESTIONS, _MOST_ROWS = 12, 300
@@ -16,26 +15,26 @@ _MOST_QUESTIONS, _MOST_ROWS = 12, 300
 
 class Advised(NamedTuple):
     question: str
-    tables: list[Table]
+    tables: list[AdviceTable]
     note: str = ""
 
 
 def advice_on(reports: list[Report], sheet: Sheet | None, deadline: float) -> list[Advised]:
-    """As much as can be found by this processor time."""
+    """The advice that can be found before the processor's clock reaches the ``deadline``."""
     asked = dict.fromkeys(
         (r.source or r.notation.strip(), tuple(r.variables.items())) for r in reports
     )
     found: list[Advised] = []
     for notation, setting in asked:
         variables = dict(setting)
-        plan = plan_for(notation, "native", jobs.LIMITS, sheet).shadowed_by(variables)
-        if not plan.checked.chooses:
+        job = Job(notation, variables=variables, sheet=sheet)
+        if not job.checked.chooses:
             continue
         question = f"{notation}, {spell_setting(variables)}" if variables else notation
         if len(found) == _MOST_QUESTIONS or time.process_time() > deadline:
             return [*found, Advised(question, [], "From here on, ask for advice one at a time.")]
         try:
-            tables = tables_of(jobs.best_options(notation, "native", variables, sheet))
+            tables = tables_of(job.advice())
         except DiceError as error:
             found.append(Advised(question, [], for_visitors(error).message))
         else:
@@ -43,7 +42,7 @@ def advice_on(reports: list[Report], sheet: Sheet | None, deadline: float) -> li
     return found
 
 
-def _first_rows(question: str, tables: list[Table]) -> Advised:
+def _first_rows(question: str, tables: list[AdviceTable]) -> Advised:
     shown, room = [], _MOST_ROWS
     for table in tables:
         if room > 0:

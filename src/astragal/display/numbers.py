@@ -1,7 +1,7 @@
-"""Means and rare chances as people read them, so that each is written alike everywhere."""
+"""Means and chances as people read them, so that each is written alike everywhere."""
 
 import math
-from decimal import Context
+from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 
 _RARE = 100  # a chance under one in this many is also given as odds
@@ -14,6 +14,20 @@ def rounded(number: Fraction | float, places: int = 2) -> str:
         return f"{float(number):.2g}"
     whole, part = divmod(math.floor(size * scale + Fraction(1, 2)), scale)
     return f"{'-' if number < 0 else ''}{whole}.{part:0{places}}"
+
+
+def percent(ways: int, total: int) -> str:
+    """A chance as people read it. Only what is impossible is 0%, and only what is sure 100%."""
+    if ways in (0, total):
+        return "100%" if ways else "0%"
+    hundredths = (20_000 * ways + total) // (2 * total)
+    return {0: "<0.01%", 10_000: ">99.99%"}.get(hundredths, f"{hundredths / 100:.2f}%")
+
+
+def rough_bound(chance: Fraction) -> str:
+    """A chance to two figures, rounded up so that a bound stays one, however small it is."""
+    figures = Context(prec=2, rounding=ROUND_CEILING)
+    return f"{figures.divide(chance.numerator, chance.denominator):g}"
 
 
 def one_in(ways: int, total: int) -> str:

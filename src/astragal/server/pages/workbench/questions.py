@@ -10,7 +10,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from pydantic import BaseModel, Field
 
-from astragal.api import plan_for, read
+from astragal.api import read
 from astragal.base.errors import DiceError, NotationError
 from astragal.base.text import counted, shorten
 from astragal.base.typed_numbers import STEP, swept_values
@@ -19,7 +19,8 @@ from astragal.probability.exact import Solver
 from astragal.reports import outputs
 from astragal.reports.report import Report, spell_setting
 from astragal.server import jobs
-from astragal.server.pages.rendering import for_visitors, place_in_sheet
+from astragal.server.jobs import Job
+from astragal.server.pages.refusals import for_visitors, place_in_sheet
 from astragal.sheets import Sheet, titled
 
 MOST_STEPS = 500
@@ -30,7 +31,7 @@ _ANYDICE = re.compile(
     r"|if\b[^{\n]*\{[ \t]*output[ \t]+[\w\[])",
     re.MULTILINE,
 )
-# It goes on after a line such as "p = 3d6;", and at a line that is indented or cannot start one.
+# A statement goes on after a line like "p = 3d6;", and on any that is indented or cannot start one.
 _STATEMENT = re.compile(
     r"^[ \t]*((?:\w+[ \t]*=.*;[ \t]*(?:#.*)?\n[ \t]*)*[^\s#].*"
     r"(?:\n(?:[ \t]+[^\s#]|[)}]|then\b|else\b).*)*)",
@@ -41,7 +42,7 @@ _NOT_CODE = re.compile(r'"[^"]*"|\[[^\]]*\]|#.*')
 _SETTING = re.compile(rf"[\s,;]*(\w+)\s*=((?:[-+−\d.,\s]|{STEP.pattern})*\d)(?!\w)[\s,;]*")
 
 
-class Bench(BaseModel):
+class Form(BaseModel):
     """What is typed and chosen on the page."""
 
     text: str = Field(max_length=jobs.PROGRAM_LIMITS.characters)
@@ -74,7 +75,7 @@ class Bench(BaseModel):
 
 
 class Fault(TypedDict):
-    """Its places count the code points of its field."""
+    """A fault in one ``field`` of the page. Its places count code points."""
 
     field: str
     error: str
@@ -92,19 +93,19 @@ class _Question:
     failures: list[tuple[DiceError, dict[str, int]]] = field(default_factory=list)
 
 
-def worked_out(bench: Bench, seconds: float) -> tuple[list[Report], list[Fault]]:
+def worked_out(form: Form, seconds: float) -> tuple[list[Report], list[Fault]]:
     """The odds that were found in about this much processor time, and what kept back the rest."""
-    if bench.is_anydice:
+    if form.is_anydice:
         try:
-            found = jobs.anydice_reports(bench.text)
+            found = jobs.anydice_reports(form.text)
         except DiceError as error:
             return [], [_fault("text", error, error.position)]
         return found, [] if found else [_fault("text", DiceError(outputs.NO_OUTPUT), None)]
     try:
-        sweeps = bench.sweeps()
+        sweeps = form.sweeps()
     except DiceError as error:
         return [], [_fault("sweep", error, None)]
-    statements = _Statements(bench)
+    statements = _Statements(form)
     questions = [
         _Question(written, statements.settings(written[1], sweeps))
         for written in statements.questions
@@ -114,8 +115,8 @@ def worked_out(bench: Bench, seconds: float) -> tuple[list[Report], list[Fault]]
     for question in questions:
         for failure, variables in question.failures[:1]:
             if isinstance(failure, NotationError) and statements.lacks_definitions:
-                continue  # it may only be for want of one
-            fault = _fault_in_definition(bench, failure) or _fault_in(
+                continue  # a definition that has a fault may be the cause
+            fault = _fault_in_definition(form, failure) or _fault_in(
                 question.written, failure, variables, len(question.failures) - 1
             )
             if fault not in faults:  # many questions may call one faulty roll
@@ -144,8 +145,8 @@ def _answer_in_turn(
                 unfinished.append((question, variables))
                 continue
             steps += 1
-            report = jobs.report(question.written[1], "native", variables, sheet, solver=solver)
-            question.reports += report.parts
+            job = Job(question.written[1], variables=variables, sheet=sheet)
+            question.reports += job.odds(solver=solver).parts
         except StopIteration:
             continue
         except DiceError as error:
@@ -159,17 +160,17 @@ def _answer_in_turn(
 class _Statements:
     """The questions of a text, and the sheet that its definitions join."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, form: Form) -> None:
         self.faults: list[Fault] = []
         self.sheet, self.lacks_definitions = None, False
         self._bare_names: list[str] = []
         try:
-            self.sheet = jobs.sheet_of("", bench.sheet)
+            self.sheet = jobs.sheet_of("", form.sheet)
         except DiceError as error:
-            self.faults.append(_fault("sheet", error, place_in_sheet(bench.sheet, error)))
+            self.faults.append(_fault("sheet", error, place_in_sheet(form.sheet, error)))
             self.lacks_definitions = True
         questions, faulty, lines = [], set[str](), dict[str, re.Match[str]]()
-        for written in _STATEMENT.finditer(bench.text):
+        for written in _STATEMENT.finditer(form.text):
             head = _DEFINITION.match(written[1])
             if not head or _has_result(written[1]):
                 questions.append(written)
@@ -178,7 +179,7 @@ class _Statements:
             try:
                 titled(_in_place([*filter(None, [lines.get(name)]), written]), _TITLE)
             except DiceError as error:
-                self.faults.append(_fault("text", error, place_in_sheet(bench.text, error)))
+                self.faults.append(_fault("text", error, place_in_sheet(form.text, error)))
                 faulty.add(name)
                 continue
             lines[name] = written
@@ -191,8 +192,7 @@ class _Statements:
 
     def settings(self, notation: str, sweeps: dict[str, list[int]]) -> Iterator[dict[str, int]]:
         """Each setting of the variables that a question uses."""
-        plan = plan_for(notation, "native", jobs.LIMITS, self.sheet)
-        checked = plan.shadowed_by(dict.fromkeys(sweeps, 0)).checked  # they hide saved rolls
+        checked = Job(notation, variables=dict.fromkeys(sweeps, 0), sheet=self.sheet).checked
         for name in sorted(checked.called.intersection(self._bare_names)):
             is_used_twice = _words(notation).count(name) > 1
             if is_used_twice and read(name, "native", jobs.LIMITS, self.sheet).root.facts.draws:
@@ -236,10 +236,10 @@ def _fault(name: str, error: DiceError, at: int | None) -> Fault:
     return {"field": name, "error": for_visitors(error).message, "at": at}
 
 
-def _fault_in_definition(bench: Bench, error: DiceError) -> Fault | None:
+def _fault_in_definition(form: Form, error: DiceError) -> Fault | None:
     """The fault with its place, if it lies in the sheet or in a definition among the questions."""
     is_in_text = error.message.partition(":")[0].endswith(_TITLE)
-    at = place_in_sheet(bench.text if is_in_text else bench.sheet, error)
+    at = place_in_sheet(form.text if is_in_text else form.sheet, error)
     return None if at is None else _fault("text" if is_in_text else "sheet", error, at)
 
 
