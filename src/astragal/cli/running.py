@@ -14,7 +14,7 @@ from astragal.base.text import printable
 
 NEGATIVE_VERDICT = 1
 BAD_INPUT = 2
-CLOSED_PIPE = 141  # as if killed by SIGPIPE; click's own 1 would read as a verdict
+_CLOSED_PIPE = 141  # as if killed by SIGPIPE; click's own 1 would read as a verdict
 
 
 class Command(click.Command):
@@ -48,7 +48,7 @@ class Command(click.Command):
             return super().invoke(ctx)
         except BrokenPipeError:
             sys.stdout = io.StringIO()
-            return CLOSED_PIPE
+            return _CLOSED_PIPE
 
 
 class Commands(click.Group):

@@ -13,7 +13,7 @@ MARK = (
     r"(?P<aside>private|secret|note)(?:\s*=[^\[\]\n]*\]?|(?: [^\[\]\n]*)?\])"
     r"|/(?P<unaside>private|secret|note)\]|(?P<withheld>aside) [0-9a-f]{8}\]"
 )
-"""What follows the opening bracket."""
+"""A pattern for an aside's marks, from after the opening bracket."""
 _MARK = re.compile(rf"\[(?:{MARK})", re.IGNORECASE | re.ASCII)
 _QUOTES = " \"'“”"
 _MOST_ASIDES = 50

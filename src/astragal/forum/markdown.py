@@ -37,8 +37,8 @@ _SPOILER = re.compile(r"^( {0,3}>)!")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-class Setting(NamedTuple):
-    """Of one place in a post."""
+class Context(NamedTuple):
+    """What surrounds one place in a post."""
 
     is_code: bool
     quotes: int
@@ -50,8 +50,8 @@ class Setting(NamedTuple):
     """Whether it is code only because its paragraph is indented."""
 
 
-def settings(post: str, places: Sequence[int], has_spoilers: bool) -> dict[int, Setting]:
-    """For each of these rising places, which hold a "[".
+def contexts(post: str, places: Sequence[int], has_spoilers: bool) -> dict[int, Context]:
+    """The context of each of these places, which are in order and each hold a "[".
 
     The parser tells lines but not columns, so a number is put after each bracket, and is looked
     for in the code spans.
@@ -77,7 +77,7 @@ def settings(post: str, places: Sequence[int], has_spoilers: bool) -> dict[int, 
             for span in _SPANS.parseInline(token.content)[0].children or ():
                 code.update(_NUMBERED.findall(span.content) if span.type == "code_inline" else ())
     return {
-        int(at): Setting(
+        int(at): Context(
             at in code,
             depth,
             depth > 0 and line.partition("\ue000")[0].count(">") <= (number in spoilers),

@@ -20,7 +20,7 @@ from astragal.result import READING_LENGTH, reading_spans, roll_plan
 from astragal.rolling.plan import Plan
 from astragal.sheets import Sheet
 
-NEW_ROLLER_SINCE = datetime.date(2010, 4, 29)
+_NEW_ROLLER_SINCE = datetime.date(2010, 4, 29)
 _NO_CAMPAIGN = "the post is in no campaign"
 _NO_ROLLS = ParsedTag(())
 
@@ -115,7 +115,7 @@ def forecast_post(text: str, legacy: bool, markup: Markup, sheet: Sheet | None) 
 
 
 def is_legacy(date: datetime.date | None) -> bool:
-    return date is not None and date.toordinal() < NEW_ROLLER_SINCE.toordinal()
+    return date is not None and date.toordinal() < _NEW_ROLLER_SINCE.toordinal()
 
 
 def _read_post(
@@ -161,7 +161,7 @@ def read_tag(written: Written, legacy: bool) -> TagRequest | Tag:
 
 
 def _plan(written: Written, sheet: Sheet | None, limits: Limits | None = None) -> Plan:
-    """Of native notation, every name of which is on the sheet."""
+    """For a ``[roll]``. A name that is not on the sheet is refused here."""
     (plan := plan_for(written.body, "native", limits, sheet)).values_of(None)
     return plan
 

@@ -10,10 +10,10 @@ from astragal.forum import asides
 from astragal.forum.asides import AsideMark
 
 if TYPE_CHECKING:
-    from astragal.forum.markdown import Setting
+    from astragal.forum.markdown import Context
 
 MOST_CHARACTERS = 200_000
-MOST_TAGS = 100
+_MOST_TAGS = 100
 
 Kind: TypeAlias = Literal["dice", "roll", "draw"]
 Markup: TypeAlias = Literal["bbcode", "markdown", "mistune"]
@@ -72,7 +72,7 @@ def scan(
     """
     if len(post) > MOST_CHARACTERS:
         raise LimitError(f"A post has at most {MOST_CHARACTERS:,} characters.")
-    marks, settings = _marks(post, markup)
+    marks, contexts = _marks(post, markup)
     marks = list(_outside_literals(marks))
     ends = {_name(mark) for mark in marks if mark["unaside"]}
     marks = [
@@ -93,7 +93,7 @@ def scan(
             continue
         while quotes and quotes[-1][1] <= start:
             quotes.pop()
-        _, depth, is_lazy, in_spoiler, _ = settings.get(start, (False, 0, False, False, False))
+        _, depth, is_lazy, in_spoiler, _ = contexts.get(start, (False, 0, False, False, False))
         is_quoted = depth > 0 or (bool(quotes) and quotes[-1][0] < start)
         tag = _written(post[start:end], is_quoted, depth + in_spoiler, markup)
         if is_lazy and not tag.stamp:
@@ -107,7 +107,7 @@ def scan(
     return [piece for piece in pieces if piece], list(dict.fromkeys(warnings))
 
 
-def _marks(post: str, markup: Markup | None) -> "tuple[list[re.Match[str]], dict[int, Setting]]":
+def _marks(post: str, markup: Markup | None) -> "tuple[list[re.Match[str]], dict[int, Context]]":
     marks = list(_MARK.finditer(post))
     if markup is None:
         return [mark for mark in marks if _name(mark) not in ("roll", "draw")], {}
@@ -115,17 +115,17 @@ def _marks(post: str, markup: Markup | None) -> "tuple[list[re.Match[str]], dict
         return marks, {}
     from astragal.forum import markdown  # whose parser is slow to load
 
-    settings = markdown.settings(post, [mark.start() for mark in marks], markup == "mistune")
+    contexts = markdown.contexts(post, [mark.start() for mark in marks], markup == "mistune")
     text = {found.start() + 1 for found in _ESCAPE.finditer(post)}
     # A writer who indents a paragraph seldom means code, and must not publish an aside by it.
     ends = {_name(mark) for mark in marks if mark["unaside"]}
     of_asides = {mark.start() for mark in marks if mark["withheld"] or _name(mark) in ends}
     text.update(
         at
-        for at, setting in settings.items()
-        if setting.is_code and not (setting.is_indented and at in of_asides)
+        for at, context in contexts.items()
+        if context.is_code and not (context.is_indented and at in of_asides)
     )
-    return [mark for mark in marks if mark.start() not in text], settings
+    return [mark for mark in marks if mark.start() not in text], contexts
 
 
 def _name(mark: re.Match[str]) -> str:
@@ -163,8 +163,8 @@ def _spans(
             case "close" if opened and _name(opened) == _name(mark):
                 tags.append((opened.start(), mark.end()))
                 opened = None
-                if len(tags) > MOST_TAGS:
-                    raise LimitError(f"A post has at most {MOST_TAGS} dice tags.")
+                if len(tags) > _MOST_TAGS:
+                    raise LimitError(f"A post has at most {_MOST_TAGS} dice tags.")
             case "close":
                 strays.append(mark)
             case "quote":

@@ -79,7 +79,7 @@ class ParsedTag(NamedTuple):
 
 
 def read_title(head: str, kind: str, legacy: bool) -> str | None:
-    """Under the rules of either roller."""
+    """``head`` is what follows the tag's name. The old roller allows fewer characters."""
     if not head:
         return None
     if not head.startswith("="):

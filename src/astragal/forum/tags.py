@@ -110,7 +110,7 @@ def typed_text(tag: Tag) -> str:
 
 
 def _title_row(tag: AnnotatedTag) -> layout.Row:
-    """That of a ``[roll]`` has its result, so that this comes before the working."""
+    """A ``[roll]`` has its result in its title, ahead of the working."""
     using = f" [using: {tag.method}]" if tag.method else ""
     star = "* " if tag.status == "altered" else ""
     what, untitled = ("Draw", "") if tag.kind == "draw" else ("Dice", "Roll")

@@ -18,7 +18,7 @@ from astragal.ledger.storage.schema import campaigns, cards, entries, players, p
 from astragal.ledger.storage.sessions import Session, Stored, ours
 from astragal.ledger.tables import lookup
 
-_REMARKS = {"reveal": entries.c.revealed, "void": entries.c.voided}
+_FLAGS = {"reveal": entries.c.revealed, "void": entries.c.voided}
 
 
 def file_damage(connection: Connection) -> list[str]:
@@ -46,7 +46,7 @@ def damage(connection: Connection, masters: Mapping[str, bytes]) -> Iterator[str
 
 def _log_fault(session: Session, campaign: Stored, master: bytes | None) -> str | None:
     tree, last_leaf, rolls = merkle.Tree(), b"", 0
-    remarked: dict[str, set[int]] = {kind: set() for kind in _REMARKS}
+    flagged: dict[str, set[int]] = {kind: set() for kind in _FLAGS}
     dealt: set[tuple[int, ...]] = set()
     in_order = select(entries).where(ours(entries)).order_by(entries.c.position)
     with closing(session.each(in_order)) as rows:
@@ -64,8 +64,8 @@ def _log_fault(session: Session, campaign: Stored, master: bytes | None) -> str 
                 dealt.update((header["deck"], place, rolls) for place in header.get("places", ()))
             elif row["kind"] == "deck" and master and not _has_order(session, row, master):
                 return f"the order of the shuffle in entry {row['position']} is not the log's"
-            elif row["kind"] in remarked:
-                remarked[row["kind"]].add(row["number"])
+            elif row["kind"] in flagged:
+                flagged[row["kind"]].add(row["number"])
             elif row["kind"] == "post" and not _has_text(session, row):
                 return f'the post "{shorten(str(row["post"]))}" is not what was saved'
 
@@ -76,15 +76,15 @@ def _log_fault(session: Session, campaign: Stored, master: bytes | None) -> str 
         return "the players' counts of rolls are not the log's"
     if dealt != {(card["deck"], card["place"], card["roll"]) for card in session.all(cards)}:
         return "the cards that are out are not those that the log dealt"
-    for kind, flag in _REMARKS.items():
+    for kind, flag in _FLAGS.items():
         query = select(entries.c.number).where(ours(entries), entries.c.kind == "roll", flag)
-        if wrong := remarked[kind] ^ {row["number"] for row in session.rows(query)}:
+        if wrong := flagged[kind] ^ {row["number"] for row in session.rows(query)}:
             return f"roll #{min(wrong)} and the log disagree on whether it is {flag.name}"
     return None
 
 
 def _agrees(row: Stored, header: Stored) -> bool:
-    """Whether its body, and the columns that find it and hide it, are those of its header."""
+    """Whether its body, and its columns that repeat the header, agree with that header."""
     body_hash = None if row["body"] is None else sha256(row["body"]).hexdigest()
     number = header.get("number", header.get("roll", row["number"]))
     return (body_hash, row["kind"], row["number"], row["visibility"]) == (

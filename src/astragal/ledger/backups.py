@@ -35,7 +35,7 @@ _VERSION = 2
 _MANIFEST = "astragal-backup.json"
 _TABLES = "tables.sqlite"  # not ledger.db, or an unpacked backup would roll with no rotation
 _ROWS_AT_ONCE = 100  # one can have 400 kB
-_MOST_NAMED = 3  # faults
+_MOST_FAULTS_NAMED = 3
 _NOT_DAMAGE = (
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR,
@@ -57,7 +57,7 @@ class Contents(NamedTuple):
 
     @property
     def faults(self) -> str:
-        return " ".join(map(printable, self.damage[:_MOST_NAMED]))
+        return " ".join(map(printable, self.damage[:_MOST_FAULTS_NAMED]))
 
 
 def write(file: IO[bytes], database: Database, home: Path) -> Contents:
@@ -73,9 +73,9 @@ def write(file: IO[bytes], database: Database, home: Path) -> Contents:
             for name, path in _members(copy).items():
                 archive.write(path, name)
             checksums = _checksums(copy)
-            contents = _examined(copy, time, damage)  # as a restore will, which migrates it
+            contents = _examined(copy, time, damage)  # this migrates the copy, so it comes last
             manifest |= {"sha256": checksums, "damage": contents.damage}
-            archive.writestr(_MANIFEST, json.dumps(manifest))  # last, so that it means "whole"
+            archive.writestr(_MANIFEST, json.dumps(manifest))  # last, so a cut-off file has none
     return contents
 
 
@@ -124,7 +124,7 @@ def _fill(target: Connection, copy: Database, source: Connection, time: str) -> 
 
 
 def _can_be_restored(copy: Database) -> bool:
-    """A rehearsal, so that what damage breaks is a database of no importance."""
+    """Try it on a scratch database first, so that the damage cannot break the real one."""
     with (
         _noting_damage([], copy),
         _scratch(Path(copy.name).with_name("rehearsal")) as trial,
@@ -211,7 +211,7 @@ def _masters(folder: Path, campaigns: Sequence[Stored], damage: list[str]) -> di
 
 @contextlib.contextmanager
 def _noting_damage(damage: list[str], database: Database, *others: type) -> Iterator[None]:
-    """A damaged SQLite file can fail with any error, but for the disk's own and the ``others``."""
+    """Note any error from a SQLite file as damage, except the disk's own and the ``others``."""
     try:
         yield
     except Exception as error:
@@ -226,7 +226,7 @@ def _noting_damage(damage: list[str], database: Database, *others: type) -> Iter
 
 
 def _unpack(file: IO[bytes], copy: Database) -> tuple[str, list[str]]:
-    """Its time, and the damage that its manifest names or shows."""
+    """Gives its time, and the damage that its manifest names or its checksums show."""
     try:
         with zipfile.ZipFile(file) as archive:
             match json.loads(archive.read(_MANIFEST)):
@@ -257,9 +257,8 @@ def _unpack(file: IO[bytes], copy: Database) -> tuple[str, list[str]]:
 
 def _members(copy: Database) -> dict[str, Path]:
     """Where each file of the archive lies when it is unpacked."""
-    return {name: Path(copy.name).with_name(name) for name in keys.FILES} | {
-        _TABLES: Path(copy.name)
-    }
+    tables = Path(copy.name)
+    return {name: tables.with_name(name) for name in keys.FILES} | {_TABLES: tables}
 
 
 def _extract(archive: zipfile.ZipFile, copy: Database) -> None:

@@ -76,7 +76,7 @@ class Campaign:
         self._is_upgraded: bool = row["is_upgraded"]
         self.id: str = row["id"]
         self.name: str = row["name"]
-        self.rolls: int = row["rolls"]  # when it was looked up, as is the size of its log
+        self.rolls: int = row["rolls"]  # this and the size are as of when it was looked up
         self.size: int = row["size"]
         self.public_key: bytes = row["public_key"]
         self.key = checkpoints.fingerprint(self.public_key)
@@ -98,6 +98,7 @@ class Campaign:
         tallies.keep_up(self._sessions, session.locked_row["rolls"], log.rolls)
 
     def upgrade(self) -> None:
+        """Bring its log to the current algorithm, if that has not been done."""
         if not self._is_upgraded:
             master = self.prover.keys().master
             with self._sessions.writing() as session, Log(session, master) as log:
@@ -620,11 +621,9 @@ class Campaign:
             post, seat = StoredPost(log.session, id), log.people.enrol(draft.author)
             draft = draft._replace(author=draft.author._replace(player=seat.name, seat=seat.id))
             stamped = revisions.save(log, post, draft, to, revision)
-        # A forum shows this to everyone, so it must not hold what only its author sees.
         editor = draft.author if post.is_kept_by_forum else draft.editor
-        reader = editor._replace(gm=False) if post.row["readers"] else PUBLIC
         with self._sessions.reading() as post.session:  # this revision, even if another follows
-            shown = post.shown_to(reader, stamped)
+            shown = post.as_answer(editor, stamped)
             warnings = People(post.session).warnings_about(shown.to)
         return replace(shown, warnings=shown.warnings + warnings)
 
@@ -653,7 +652,7 @@ class Campaign:
             revisions.delete(log, post, by, revision, moderator)
         reader = self.reader(post.row["seat"]) if moderator and post.is_kept_by_forum else by
         with self._sessions.reading() as post.session:
-            return post.shown_to(reader._replace(gm=False) if post.row["readers"] else PUBLIC)
+            return post.as_answer(reader)
 
     def forget_prose(self, id: str) -> None:
         """Erase a post's text and keep the post, as if it had been saved without ``keep_prose``.

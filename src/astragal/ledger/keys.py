@@ -44,7 +44,7 @@ class KeyFiles:
         self._checked: dict[str, Keys] = {}
 
     def master_of(self, campaign: Stored) -> bytes:
-        """Receipts' addresses need it alone, so a damaged signing key hides no page."""
+        """Receipts' addresses need only this, so pages still open if the signing key is damaged."""
         if campaign["id"] in self._checked:
             return self._checked[campaign["id"]].master
         master = _load_master(self._home)

@@ -68,7 +68,7 @@ class Log:
     def append(
         self, kind: str, fields: Fields, body: Fields | None = None, **columns: object
     ) -> Fields:
-        """Gives its row."""
+        """Add an entry, and give its row."""
         header = {"kind": kind, **fields, "time": now(), "algorithm": ALGORITHM}
         row = _NOTHING | columns | {"visibility": fields.get("visibility")}
         row |= {"position": self.size, "kind": kind}

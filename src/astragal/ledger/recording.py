@@ -20,7 +20,7 @@ from astragal.result import spell_result
 
 
 def record_dice(log: Log, request: Request, owners: Owners) -> RecordedRoll:
-    """The roll, as an `unrestricted` reader sees it."""
+    """Roll and log. Gives the roll as an `unrestricted` reader sees it."""
     proof, seed = log.prove(request)
     outcome, is_brief = outcomes.roll_anew(request, seed)
     parts, in_header, words = [], {}, ""
@@ -50,7 +50,7 @@ def not_a_deck(table: LoadedTable) -> DiceError:
 
 
 class DrawRecorder:
-    """Every draw from a deck deals. It serves for as long as the campaign's lock is held."""
+    """Checks and then makes draws, which from a deck are deals. Keep it only under one lock."""
 
     def __init__(self, session: Session) -> None:
         self._session, self._decks = session, Decks(session)

@@ -21,14 +21,14 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         if parent is None:
             yield temporary
             return
-        # The next run may be for another place, so it is told of this one.
+        # The next run looks only among the temporary files, so leave it a pointer.
         (temporary / _ELSEWHERE).write_bytes(os.fsencode(parent.absolute()))
         with _locked_folder(parent) as folder:
             yield folder
 
 
 def sync_folder(folder: Path) -> None:
-    """Make its new names outlast a power cut, where the file system can."""
+    """Make the folder's new files outlast a power cut, where the file system can."""
     with contextlib.suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -54,10 +54,8 @@ def _remove_abandoned(parent: Path, owner: int) -> None:
         with contextlib.suppress(OSError, sqlite3.Error):  # it is in use, or has just gone
             if folder.lstat().st_uid == owner and not folder.is_symlink() and _is_abandoned(folder):
                 pointer = folder / _ELSEWHERE
-                if (
-                    pointer.exists()
-                    and (other := Path(os.fsdecode(pointer.read_bytes()))) != parent
-                ):
+                other = Path(os.fsdecode(pointer.read_bytes())) if pointer.exists() else parent
+                if other != parent:
                     _remove_abandoned(other, owner)
                 shutil.rmtree(folder)
 

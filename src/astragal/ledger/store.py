@@ -33,7 +33,7 @@ _HOLDER = _HOLDER.where(tokens.c.hash == bindparam("hash"))
 
 
 class State(NamedTuple):
-    """What tells whether a campaign has changed."""
+    """Enough of a campaign to tell whether it has changed."""
 
     position: int
     """Of its last entry."""
@@ -90,7 +90,7 @@ class Ledger:
             DiceError: The name is taken, or cannot be used.
         """
         name, id = checked_name(name, "A campaign's name"), secrets.token_hex(16)
-        # New keys beside old campaigns would hide a loss, and be overwritten by its restore.
+        # If there are campaigns, missing keys have been lost, and new ones would hide that.
         if not self._rows(select(campaigns.c.id).limit(1)):
             keys.create_missing(self.home)
         own = keys.load(self.home)
@@ -178,7 +178,7 @@ class Ledger:
         return list(map(self._opened, self._rows(WITH_UNANNOUNCED_POSTS)))
 
     def earlier_roll(self, discord_user: str, key: str) -> tuple[Campaign, int] | None:
-        """Its campaign and number, whatever the user has joined or been bound to since."""
+        """The campaign and number of the roll that this user has made with this key, if any."""
         theirs = select(schema.discord_users.c.campaign).filter_by(id=discord_user)
         # Naming every player lets the index of idempotency keys serve.
         anyone = select(players.c.seat).where(players.c.campaign.in_(theirs))

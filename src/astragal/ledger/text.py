@@ -52,7 +52,7 @@ def checked_name(name: str, what: str = "A player's name") -> str:
 
 @lru_cache(1024)
 def folded_name(name: str) -> str:
-    """The form in which players' names are compared. What cannot be seen tells none apart."""
+    """The form in which players' names are compared: with no case and no invisible joiners."""
     return " ".join(_JOINERS.sub("", checked_name(name)).split()).casefold()
 
 

@@ -1,4 +1,4 @@
-"""Bringing a campaign to the current algorithm, as a new one is brought too.
+"""Bringing a campaign to the current algorithm. A new, empty one is set up in the same way.
 
 A migration cannot do this, since it needs the host's keys. It is done when the campaign is first
 opened, so its dice key and its decks' orders are logged before any request.
@@ -34,7 +34,7 @@ def upgrade(log: Log) -> None:
 
 
 def _rows_out(log: Log) -> dict[str, list[int]]:
-    """For each table that has been used as a deck, or comes as one."""
+    """The rows that are out, for each table that is packaged or has been used as a deck."""
     shuffles = map(records.header_of, log.session.all(schema.entries, kind="shuffle"))
     decks = {*PACKAGED, *(folded(header.get("table", "")) for header in shuffles)}
     out = {row["folded"]: json.loads(row["out"]) for row in log.session.all(schema.tables)}
@@ -44,16 +44,15 @@ def _rows_out(log: Log) -> dict[str, list[int]]:
 def _log_separately(
     log: Log, table: LoadedTable, current: dict[str, LoadedTable], out: dict[str, list[int]]
 ) -> None:
-    """Tables that were loaded together shared an entry, and so were all in one's receipt."""
+    """Give a table its own entry. Under algorithm 2, those loaded together shared one."""
 
     def is_linked(target: LoggedTable) -> bool:
         latest = current.get(folded(target["name"] or ""))
         return bool(latest and latest.key not in out and (latest.public or not table.public))
 
     together = lookup.logged(log.session, table)
-    first, *inner = split_off(
-        together, [one["name"] for one in together].index(table.name), is_linked
-    )
+    place = [one["name"] for one in together].index(table.name)
+    first, *inner = split_off(together, place, is_linked)
     is_deck = table.key in out and table.rows <= MOST_CARDS
     if is_deck and sum(copies(first).values()) > MOST_CARDS:  # it had one card of each row
         first = first | {"rows": [row | {"weight": 1} for row in first["rows"]]}

@@ -72,7 +72,7 @@ def _webhook(row: Stored) -> Webhook:
 
 
 class StoredWebhook:
-    """One task tells the webhooks of all campaigns, so what it calls takes no campaign's lock."""
+    """The methods for announcing take no lock, or one busy campaign would hold up all others."""
 
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
@@ -83,7 +83,7 @@ class StoredWebhook:
             return next(map(_webhook, session.all(webhooks)), None)
 
     def set(self, address: str, site: str, *, by: Reader = HOST) -> None:
-        """It is told of the posts from now on."""
+        """Only later posts are announced to it."""
         by.require_gm(_ACTION)
         if not (found := _ADDRESS.fullmatch(as_text(address, "A webhook's address").strip())):
             raise DiceError(
@@ -115,7 +115,7 @@ class StoredWebhook:
         return (webhook, authors) if is_taken and authors else None
 
     def note(self, webhook: Webhook, problem: str | None, is_gone: bool) -> None:
-        """How its last message fared."""
+        """Store how its last message fared."""
         self._change(webhook, problem=problem, is_gone=is_gone)
 
     def put_back(self, taken: Webhook) -> None:

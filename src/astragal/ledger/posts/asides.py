@@ -22,10 +22,10 @@ Pieces = Sequence[str | Written]
 
 
 class Audience(NamedTuple):
-    """Besides the post's author."""
+    """Who may read an aside, besides the post's author."""
 
     seats: Mapping[str, str]
-    """By the names that were typed, folded."""
+    """Each seat's id, by the folded name that was typed for it."""
     visibility: Visibility
     position: int
     """In the log, when it was first written."""
@@ -38,12 +38,12 @@ class Audience(NamedTuple):
 _AUTHOR_ALONE = Audience({}, "private", 0)
 
 
-def saved(audiences: Sequence[Audience]) -> str | None:
+def to_save(audiences: Sequence[Audience]) -> str | None:
     return json.dumps(audiences) if audiences else None
 
 
 def audiences_in(stored: str | None) -> list[Audience]:
-    with suppress(ValueError, TypeError):  # no hash covers them
+    with suppress(ValueError, TypeError):  # no hash covers them, so they may be damaged
         return [Audience(*one) for one in json.loads(stored or "[]")]
     return []
 
@@ -133,8 +133,8 @@ def _player_called(name: str, people: People) -> Seat | None:
     return seat if seat and people.takes_part(seat.id) else None
 
 
-def check_within(audience: Audience, aside: Aside, circle: Sequence[Seat]) -> None:
+def check_within(audience: Audience, aside: Aside, members: Sequence[Seat]) -> None:
     """An aside of a private message reaches only those who can open the message."""
-    is_inside = set(audience.seats.values()) <= {seat.id for seat in circle}
-    if not is_inside or (aside.is_secret and not any(seat.gm for seat in circle)):
+    is_inside = set(audience.seats.values()) <= {seat.id for seat in members}
+    if not is_inside or (aside.is_secret and not any(seat.gm for seat in members)):
         raise DiceError(f"{shorten(aside.start)} is for someone who cannot read this message.")

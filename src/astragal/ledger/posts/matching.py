@@ -52,7 +52,11 @@ class DrawTag(NamedTuple):
 
 
 class Matching:
-    """``own`` are the post's rolls. Tags are known by their places, counted from 1."""
+    """``own`` are the post's rolls. Tags are known by their places, counted from 1.
+
+    A tag claims the roll that its stamp names, and if two have one stamp, an unchanged tag goes
+    first. A tag with no stamp then claims any roll that is left and asked for the same.
+    """
 
     def __init__(self, pieces: Pieces, own: Sequence[RecordedRoll], legacy: bool) -> None:
         self.pieces, self.own, self.legacy = pieces, own, legacy

@@ -21,7 +21,7 @@ from astragal.ledger.storage.sessions import Session
 from astragal.ledger.tables.lookup import BrokenLink
 from astragal.sheets import Sheet
 
-_MOST_SECONDS = 1  # for the [roll] tags of one post, whose cost does not show until they are read
+_MOST_SECONDS = 1  # for one post's [roll] tags, whose cost cannot be known beforehand
 _LATE = "The tags before it took too long. Save the post again, or move this one."
 _OF_HIDDEN_SHEET = "It cannot be rolled with its author's sheet. A quick roll shows why."
 
@@ -94,7 +94,7 @@ class PostRolls:
             return None
 
     def _tells_of_hidden_sheet(self, asked: Request, error: DiceError) -> bool:
-        """Whether a game master's refusal differs from one with the shared sheet alone."""
+        """Whether the error would show a game master's own sheet, by differing without it."""
         if not (self._seat.gm and self._sheets.text(self._seat.id)):
             return False
         try:

@@ -28,8 +28,9 @@ from astragal.ledger.storage.schema import posts, revisions
 
 _MOST_ROLLS = 1000  # over all of a post's revisions
 _MOST_SERVED = 100  # of them from [roll] and [draw], on the service
-_STAMP_ROOM = 20
-_LATER_THAN_ANY = 2**62  # position, for an aside that is only previewed
+_STAMP_ROOM = 20  # characters
+_LATER_THAN_ANY = 2**62  # a position in the log, for an aside that is only previewed
+_BY_A_MODERATOR = "A moderator's edit rolls nothing. Its author's next one will."
 
 
 class Draft(NamedTuple):
@@ -50,9 +51,10 @@ class Draft(NamedTuple):
 
 
 class Revision:
-    """A draft, read: which tags it keeps, and which it would roll. Nothing is drawn or written.
+    """A draft, checked against its post: which rolls it keeps, and which tags it would roll.
 
-    ``readers`` are those of a new post. ``position`` is the size of the log.
+    Only `save` draws or writes. ``readers`` are those of a new post. ``position`` is the
+    size of the log.
     """
 
     def __init__(
@@ -98,7 +100,7 @@ class Revision:
         self._asides = asides.known_asides(self._pieces, audiences, self._salt)
 
     def _refuse_guesses(self, editor: Reader) -> None:
-        """How a new aside or tag fared would tell whether it equals one that is hidden."""
+        """Or an editor could guess at a hidden aside or tag, and see whether the guess matched."""
         readable = self._post.scanned(self._post.shown_to(editor).source)[0]
         if _asides_and_tags(self._pieces) - _asides_and_tags(readable):
             raise Forbidden(
@@ -121,19 +123,20 @@ class Revision:
             if not isinstance(read, forum.TagRequest):
                 if not draft.moderator:  # who may not see the author's sheet
                     new.add_invalid(place, matching.tags[place], read)
-            elif draft.moderator:  # or a tag left for them would be rolled with their rights
-                new.refusals[place] = (
-                    "A moderator's edit rolls nothing. Its author's next one will."
-                )
+            elif draft.moderator:  # who must not roll in the author's name
+                new.refusals[place] = _BY_A_MODERATOR
             else:
                 new.add(place, read)
         return new
 
     def _base(self, audience: asides.Audience | None) -> tuple[Request, Owners]:
-        """A hidden roll may be revealed, so it has no hash from which to guess its text."""
-        readers = (
-            [*map(self._people.known, {*audience.seats.values()})] if audience else self._readers
-        )
+        """What the tags for these readers have in common.
+
+        A hidden roll may be revealed, so its post's hash is salted, or the text could be guessed.
+        """
+        readers = self._readers
+        if audience:
+            readers = [self._people.known(seat) for seat in set(audience.seats.values())]
         is_hidden = bool(audience or readers)
         request = Request(
             player=self._author.name,
@@ -173,7 +176,7 @@ class Revision:
         return view.post(hidden, self._warnings, forecasts)
 
     def save(self, log: Log, base: int | None) -> str:
-        """Gives its text, with the stamps."""
+        """Roll the new tags and log the revision. Gives its text, with the stamps."""
         post, draft, matching, new = self._post, self._draft, self._matching, self._new
         if self._is_repeat():
             return matching.stamped()
@@ -188,8 +191,8 @@ class Revision:
         matching.claims.update(new.roll(log))
         if post.row and not draft.keep_prose:
             _erase(post, "source", "refusals")
-        begun = {"seat": self._author.id, "readers": as_readers(seat.id for seat in self._readers)}
-        post.row = begun | {"legacy": self._legacy, "revision": 0} | post.row
+        first = {"seat": self._author.id, "readers": as_readers(seat.id for seat in self._readers)}
+        post.row = first | {"legacy": self._legacy, "revision": 0} | post.row
         post.row |= {"salt": self._salt, "keeps_prose": draft.keep_prose}
         source = matching.stamped()
         logged = {"markup": self._markup, "character": self._character}
@@ -197,14 +200,14 @@ class Revision:
         saved = {
             "source": source.encode() if draft.keep_prose else None,
             "refusals": json.dumps(list(new.refusals.items())) if new.refusals else None,
-            "asides": asides.saved([one.audience for one in self._asides]),
+            "asides": asides.to_save([one.audience for one in self._asides]),
         }
         _append(log, post, draft.moderator and draft.moderator.player, logged, saved)
         return source
 
     def _is_repeat(self) -> bool:
         post, had = self._post, self._post.body
-        # A post from before [roll] was a tag keeps it as text, if it is only sent again.
+        # In a post from before there were [roll] tags, sending one again unchanged rolls nothing.
         if not had or (self._new.ready and "markup" in had):
             return False
         return (
@@ -234,7 +237,7 @@ def _asides_and_tags(pieces: asides.Pieces) -> Counter[str]:
 
 
 def check_editor(post: StoredPost, draft: Draft) -> None:
-    """This comes first, as other refusals tell of the post."""
+    """This check comes first, since any other refusal would tell something about the post."""
     if draft.moderator or (post.row and post.row["seat"] == draft.author.seat):
         post.require(None if draft.moderator and post.is_kept_by_forum else draft.editor)
     if post.row and post.row["seat"] != draft.author.seat:
@@ -257,7 +260,7 @@ def save(log: Log, post: StoredPost, draft: Draft, to: Iterable[str], base: int 
 def delete(
     log: Log, post: StoredPost, by: Reader | None, base: int | None = None, moderator: bool = False
 ) -> None:
-    """The prose of every revision goes. Its rolls and its hashes stay. None is the host."""
+    """The prose of every revision goes, and its rolls stay. With no ``by``, the host does it."""
     post.require(None if moderator and post.is_kept_by_forum else by)
     is_author = by is not None and by.seat == post.row["seat"]
     if by and not (is_author or by.gm or moderator):
@@ -281,7 +284,7 @@ def forget_prose(post: StoredPost) -> None:
 
 
 def _erase(post: StoredPost, *columns: str) -> None:
-    """In every revision."""
+    """Empty these columns in every revision."""
     post.session.update(revisions, {"post": post.id}, **dict.fromkeys(columns))
     post.session.erases |= post.row["keeps_prose"]
 

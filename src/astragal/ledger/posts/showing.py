@@ -157,7 +157,7 @@ class PostView:
         return as_recorded(roll, preface)
 
     def _edited(self, read: forum.TagRequest, roll: RecordedRoll) -> Tag:
-        """On the seed and the saved rolls of the roll whose stamp it has.
+        """An altered tag, rolled with the seed and the sheet of the roll whose stamp it has.
 
         A draw gets no result, which would be a look at a table that is not on the record.
         """
@@ -168,7 +168,7 @@ class PostView:
 
 
 class _ResultOnDemand(Result):
-    """Rebuilt only if a program asks for it, since the post has its saved reading."""
+    """Replayed on first use, since showing a post needs only its saved reading."""
 
     __slots__ = ("_result", "_roll")
 

@@ -20,7 +20,7 @@ from astragal.forum.model import Post, PostJson
 from astragal.forum.scanning import Markup, scan
 from astragal.ledger import records
 from astragal.ledger.errors import NotFound
-from astragal.ledger.people import People, Reader, seats_in, unrestricted
+from astragal.ledger.people import PUBLIC, People, Reader, seats_in, unrestricted
 from astragal.ledger.posts import asides
 from astragal.ledger.posts.asides import KnownAside, Pieces
 from astragal.ledger.posts.matching import Matching
@@ -87,7 +87,11 @@ class SavedPost(Post):
 
 
 class StoredPost:
-    """One revision of a post, by default the latest. ``row`` is empty if there is no such post."""
+    """One revision of a post, by default the latest.
+
+    ``row`` joins the columns of the post, of that revision and of the entry that logs it. It is
+    empty if there is no such post.
+    """
 
     def __init__(self, session: Session, post_id: str) -> None:
         if not _ID.fullmatch(as_text(post_id, "A post's id")):
@@ -103,12 +107,12 @@ class StoredPost:
         self.note_entry(entry)
 
     def note_entry(self, entry: Stored) -> None:
-        """Which logs this revision."""
+        """Take in the entry that logs this revision."""
         self.row |= {name: entry[name] for name in ("header", "body", "hashes")}
         self.row["changed"] = entry["position"]
 
     def _entries(self, query: Executable, post_id: str) -> list[Stored]:
-        """If SQLite is asked for their order or their kind, it goes through the whole log."""
+        """Sorted here, since an ORDER BY would make SQLite scan the whole log."""
         return sorted(self.session.rows(query, post=post_id), key=lambda row: row["position"])
 
     def go_back_to(self, revision: int) -> None:
@@ -148,7 +152,7 @@ class StoredPost:
         return records.source_hash(source.encode(), self.salt if has_asides else b"")
 
     def scanned(self, source: str) -> tuple[Pieces, list[str]]:
-        """With a damaged entry, any asides that were saved must still be found."""
+        """Read as it was when saved. Its asides are found even if its entry is damaged."""
         has_asides = bool(self.row["asides"]) or self.header.get("algorithm", 0) >= 3
         markup = self.body.get("markup", "bbcode" if has_asides else None)
         return scan(source, markup, has_asides=has_asides)
@@ -164,7 +168,7 @@ class StoredPost:
 
     @property
     def _refusals(self) -> dict[int, str]:
-        with suppress(ValueError, TypeError):  # no hash covers them
+        with suppress(ValueError, TypeError):  # no hash covers them, so they may be damaged
             return {int(place): str(why) for place, why in json.loads(self.row["refusals"] or "[]")}
         return {}
 
@@ -177,7 +181,7 @@ class StoredPost:
         return load_rolls(self.session, earlier, unrestricted(self.row["seat"]))
 
     def require(self, reader: Reader | None) -> None:
-        """None is the host, who may know of any post."""
+        """Refuse unless it exists for this reader. None is the host, who may know of any post."""
         if not self.row or (reader and not reader.sees_post(self.row)):
             raise NotFound(f'There is no post "{self.id}" for you to see.')
 
@@ -218,6 +222,10 @@ class StoredPost:
             by=by,
             character=body.get("character"),
         )
+
+    def as_answer(self, editor: Reader, source: str | None = None) -> SavedPost:
+        """What a change gives back. A forum shows that to all the post's readers."""
+        return self.shown_to(editor._replace(gm=False) if self.row["readers"] else PUBLIC, source)
 
     @property
     def markup(self) -> Markup:

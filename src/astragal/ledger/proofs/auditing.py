@@ -72,7 +72,7 @@ _VISIBILITIES = {
 
 
 def _read(data: bytes) -> Fields:
-    fields: Fields = json.loads(data, parse_float=str)  # which is then spelt otherwise
+    fields: Fields = json.loads(data, parse_float=str)  # so that a float fails the next check
     require(encode(fields) == data, "it is not spelt in the one way that the format allows")
     return fields
 
@@ -92,7 +92,7 @@ class Audit:
         self.origin, self.public_key, self.is_export = origin, public_key, is_export
         self.name = ""
         self.counts: Counter[str] = Counter()
-        """Of each kind of entry, and of each thing that is left unproved."""
+        """How many there are of each kind of entry, and of each thing that is left unproved."""
         self.unknown_algorithm: int | None = None
         self.number: int | None = None
         """Of the roll that is being checked."""
@@ -138,7 +138,7 @@ class Audit:
         require(is_its_own, "it is later than its algorithm")
         require_types(header, _HEADERS[algorithm][kind])
         self.number = header["number"] if kind == "roll" else None
-        # Or the host could choose between a slot's dice and its key's.
+        # Otherwise the host could work out a roll under each algorithm, and log the better one.
         require(algorithm >= 3 or self._algorithm < 3, "it goes back to an earlier algorithm")
         self._algorithm = algorithm
         require((kind == "campaign") == (position == 0), "a log starts with its campaign")
@@ -165,7 +165,7 @@ class Audit:
             case "roll":
                 self._roll(position, header, body)
             case "reveal" | "void":
-                self._remark(header)
+                self._reveal_or_void(header)
             case "rename":
                 self._rename(header["player"], header["name"])
             case "sheet":
@@ -203,7 +203,7 @@ class Audit:
         require(not self._ordinals[new], "it gives a player the name of another who has rolled")
         self._ordinals[new] = rolls
 
-    def _remark(self, header: Fields) -> None:
+    def _reveal_or_void(self, header: Fields) -> None:
         place = header["roll"] - (1 if self.is_export else self.last_roll.header.get("number", 1))
         require(0 <= place < len(self._withheld), "it is about a roll that is not before it")
         hidden = header["kind"] == "reveal" and self._withheld[place]

@@ -70,7 +70,7 @@ def dealing(size: int, out: Sequence[int], count: int) -> Attempt:
 
 
 def card_seed(seed: bytes, card: Fields) -> bytes:
-    """For the dice in a card's text. Taken from the deal's own, they would betray the card."""
+    """For the dice in a card's text. Listed among the deal's own, they would give it away."""
     return keyed_hash(seed, "astragal/3 card", card["place"], card["salt"])
 
 

@@ -71,7 +71,7 @@ def findings(
 
 
 def _particulars(roll: Roll) -> Iterator[str]:
-    """Whole, and in ASCII: a host that slips an invisible character in gets other dice."""
+    """In full, and in ASCII, since a host could add an invisible character to get other dice."""
     header, body, cards = roll
     asked = body.get("request") or {name: header[name] for name in ("player", "visibility")}
     optional = {name: body.get(name) for name in ("character", "for_player", "sheet", "out")}

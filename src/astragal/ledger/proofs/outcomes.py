@@ -21,7 +21,7 @@ from astragal.result import Result, roll_plan
 
 FAULT = {"error": "fault"}
 """The result when the host's program broke down, as by running out of memory. No replay has it."""
-# A loop's length does not show on its face, so a reader gives up on a long one.
+# A loop's length is not known until it runs, so showing a roll gives up on a long one.
 _READING_LIMITS = replace(LIMITS, steps=10_000)
 _MOST_RESULT_BYTES = 250_000
 

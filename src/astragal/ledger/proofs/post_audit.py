@@ -5,6 +5,7 @@ from astragal.ledger.proofs.requests import DICE_TAG_DIALECTS
 from astragal.ledger.proofs.rules import require
 
 _BETWEEN = {1: ("batch",), 2: ("batch", "tables"), 3: ("sheet", "cards")}
+"""For each algorithm, the kinds of entry that may come between a post's rolls."""
 
 
 class PostAudit:

@@ -46,7 +46,7 @@ _OPTIONAL = ("character", "for_player", "sheet", "entry", "out")
 
 
 class Request(NamedTuple):
-    """Up to ``nonce``: all that the player chose, and nothing that the host did."""
+    """The members up to ``nonce`` are the player's choices, and a body's ``request``."""
 
     player: str = ""
     notation: str = ""
@@ -100,7 +100,7 @@ class Request(NamedTuple):
 
     @property
     def seeded_dialect(self) -> str:
-        """Most dialects read "1d20+5" alike, so each would give the host another try."""
+        """Most dialects read "1d20+5" alike. With a seed for each, a host could pick the best."""
         return self.dialect if self.dialect in DICE_TAG_DIALECTS else "native"
 
     @property
@@ -130,9 +130,9 @@ _sheet_of = lru_cache(256)(Sheet)
 def plan_of(request: Request, limits: Limits = LIMITS) -> Plan:
     sheet = sheet_of(request.sheet)
     plan = plan_for(request.notation, request.dialect, limits, sheet, request.origin)
-    return recordable(
-        plan.shadowed_by(dict.fromkeys(request.variables, 0)) if plan.bare_calls else plan
-    )
+    if plan.bare_calls:
+        plan = plan.shadowed_by(dict.fromkeys(request.variables, 0))
+    return recordable(plan)
 
 
 def recordable(plan: Plan) -> Plan:
@@ -145,9 +145,8 @@ def recordable(plan: Plan) -> Plan:
 
 def completed(request: Request, plan: Plan, given: Mapping[str, int] | None) -> Request:
     """With only the lines and variables that its notation uses, in order. Any fault shows here."""
-    values = recordable(plan.shadowed_by(given) if given and plan.bare_calls else plan).values_of(
-        given
-    )
+    shadowed = plan.shadowed_by(given) if given and plan.bare_calls else plan
+    values = recordable(shadowed).values_of(given)
     return request._replace(
         variables={name: str(values[name]) for name in sorted(values)},
         sheet=lines_used(plan.checked.shadowed_by(given)),

@@ -15,8 +15,8 @@ def dice_key(master: bytes, campaign_id: str, salt: bytes) -> vrf.PrivateKey:
 def message(campaign_id: str, number: int, request: Request) -> bytes:
     """Algorithm 3: what the dice key proves. The proof's output is the seed.
 
-    It holds all that could change what the dice mean, so the seed of a roll that was lost in a
-    rollback serves no other. A line "dex = 3" and a variable dex of 3 read alike, and enter alike.
+    It holds all that could change what the dice mean, so a seed that was seen before a rollback is
+    no use for another request. A line "dex = 3" and a variable dex of 3 give the same message.
     """
     lines = [] if request.hides_sheet else list(map(without_space, request.sheet))
     named = sorted([*lines, *map("=".join, request.variables.items())])
@@ -41,7 +41,7 @@ def _asked(request: Request) -> tuple[object, ...]:
 
 
 def of_stored(campaign_id: str, header: Fields, body: Fields) -> bytes:
-    """It is not checked against the host's commitments."""
+    """A stored roll's seed. It is not checked against the host's commitments."""
     if header["algorithm"] >= 3:
         return vrf.output(bytes.fromhex(body["proof"]))
     secret = bytes.fromhex(body["secret"])

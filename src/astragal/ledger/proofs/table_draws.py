@@ -63,7 +63,7 @@ class Drawing:
         self._ends: dict[int, list[int]] = {}  # running totals of weights, by a table's id()
 
     def draw(self, table: LoggedTable, count: int, out: Sequence[int] | None) -> list[Drawn]:
-        """Rows are picked first, which needs no roller."""
+        """All rows are picked first, so that a verifier with no roller can check which they are."""
         return [self.row(table, number) for number in self.pick(table, count, out)]
 
     def pick(self, table: LoggedTable, count: int, out: Sequence[int] | None) -> list[int]:

@@ -40,7 +40,7 @@ class PrivateKey:
 
 
 def has_prime_order(point: bytes) -> bool:
-    """And is canonically encoded. Libraries disagree about any other point."""
+    """It must be canonically encoded too. Libraries disagree about any other point."""
     return len(point) == 32 and sodium.crypto_core_ed25519_is_valid_point(point)
 
 

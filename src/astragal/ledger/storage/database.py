@@ -28,7 +28,8 @@ _MIGRATION_LOCK = 0x617374726167616C
 _ALEMBIC = threading.Lock()  # it keeps the migration that is under way in globals
 _URL_FORMS = "A database URL is postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH."
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
-_POLL, _GATHER, _UNPROMPTED_POLL = 0.3, 0.2, 5  # seconds
+_POLL = 0.3  # seconds between looks, where there are no notifications
+_GATHER, _UNPROMPTED_POLL = 0.2, 5  # the fewest and the most seconds, where there are
 _PURGE_TRIES, _PURGE_PAUSE = 100, 0.01  # seconds
 _ROOM_FOR_A_ROLL = 65_536  # bytes, with the pages of its indexes
 _SQLITE_SETTINGS = (
@@ -94,7 +95,7 @@ class Database:
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[tuple[Connection, str | None]]:
-        """One moment of it, and its format, which is left as it is. No writer has to wait."""
+        """A consistent view, and its format, which is not upgraded. No writer has to wait."""
         with self.naming_failures():
             if self.is_sqlite:
                 self._create_file(Path(self.name))
@@ -275,9 +276,8 @@ class Database:
 def _revision(connection: Connection) -> str | None:
     if not sqlalchemy.inspect(connection).has_table(schema.VERSION_TABLE):
         return None
-    revision: str | None = connection.scalar(
-        text(f"SELECT version_num FROM {schema.VERSION_TABLE}")
-    )
+    query = text(f"SELECT version_num FROM {schema.VERSION_TABLE}")
+    revision: str | None = connection.scalar(query)
     return revision
 
 
@@ -297,11 +297,9 @@ def _migrations_for(connection: Connection, name: str) -> "Config":
     config.set_main_option("script_location", "astragal.ledger.storage:migrations")
     known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
     if (found := _revision(connection)) not in (None, *known):
-        formats = (
-            f"format {shorten(str(found))}, and this Astragal reads up to format {schema.REVISION}"
-        )
         raise StorageError(
-            f"The database {name} is from a later version: it has {formats}. Upgrade Astragal."
+            f"The database {name} is from a later version: it has format {shorten(str(found))}, "
+            f"and this Astragal reads up to format {schema.REVISION}. Upgrade Astragal."
         )
     return config
 
@@ -339,10 +337,8 @@ def _sqlite_engine(url: URL) -> Engine:
                 break
             except sqlite3.OperationalError as error:
                 # When two processes make the switch at once, SQLite fails one without waiting.
-                if (
-                    error.sqlite_errorcode & 255 != sqlite3.SQLITE_BUSY
-                    or time.monotonic() > deadline
-                ):
+                is_busy = error.sqlite_errorcode & 255 == sqlite3.SQLITE_BUSY
+                if not is_busy or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
         connection.executescript(_SQLITE_SETTINGS)

@@ -42,7 +42,7 @@ campaigns = Table(
     Column("peaks", LargeBinary, nullable=False),
     Column("last_leaf", LargeBinary, nullable=False),
     Column("rolls", BigInteger, nullable=False),
-    Column("key_salt", LargeBinary),  # from which, with the master secret, the dice key comes
+    Column("key_salt", LargeBinary),  # with the master secret, it gives the dice key
     Column("is_upgraded", Boolean, nullable=False),  # to the current algorithm
 )
 
@@ -179,7 +179,7 @@ tables = Table(
     Column("entry", BigInteger, nullable=False),  # the position of the entry with its rows
     Column("public", Boolean, nullable=False),
     Column("size", BigInteger, nullable=False),
-    Column("out", Text, nullable=False),  # as JSON, the rows that are out until it is upgraded
+    Column("out", Text, nullable=False),  # as JSON, algorithm 2's cards out; read by the upgrade
     Column("links", Text, nullable=False),  # as JSON, the keys of the tables that it draws from
     Column("deck", BigInteger),  # the position of its latest shuffle, if it is a deck
 )
@@ -190,9 +190,7 @@ decks = Table(
     _campaign(),
     Column("position", BigInteger, primary_key=True, autoincrement=False),
     Column("folded", Text, nullable=False),
-    Column(
-        "salt", LargeBinary, nullable=False
-    ),  # from which, with the master secret, its order comes
+    Column("salt", LargeBinary, nullable=False),  # with the master secret, it gives the order
     Column("opened", Boolean, nullable=False),
 )
 

@@ -69,7 +69,7 @@ def _order(log: Log, salt: bytes, table: LoggedTable, left_out: Sequence[int]) -
 
 
 class Decks:
-    """Whatever takes a ``log`` holds the lock, so no two deals take one card."""
+    """A method that takes a ``log`` runs under the campaign's lock, so no card is dealt twice."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -130,7 +130,7 @@ class Decks:
         proof, seed = log.prove(request)
         dealing = decks.dealing(shuffle.size, request.out, request.draw_count)
         outcome = outcomes.perform(dealing, seed)
-        opened = [_worded(order.opening(place), seed, tables_using) for place in outcome.places]
+        opened = [_with_text(order.opening(place), seed, tables_using) for place in outcome.places]
         in_header = {"deck": shuffle.position, "places": outcome.places}
         row = log.append_roll(request, owners, proof, outcome, in_header)
         header = {"roll": log.rolls, "visibility": request.visibility}
@@ -143,7 +143,7 @@ class Decks:
         return RecordedRoll(row, unrestricted(owners.seat.id), owners.names, [shuffle.row, part])
 
     def shuffle(self, log: Log, table: LoadedTable, by: Reader) -> int:
-        """How many cards went back. With none out, there is nothing to log."""
+        """Gives how many cards went back. With none out, there is nothing to log."""
         if table.deck is None:
             return 0
         shuffle, logged = self.of(table), lookup.logged(self._session, table)[0]
@@ -175,7 +175,7 @@ def _holder(owners: Owners) -> str:
     return (owners.for_seat or only_reader or owners.seat).id
 
 
-def _worded(card: Fields, seed: bytes, tables_using: Callable[[list[int]], TableSet]) -> Fields:
+def _with_text(card: Fields, seed: bytes, tables_using: Callable[[list[int]], TableSet]) -> Fields:
     links: list[int] = []
     own_seed = decks.card_seed(seed, card)
     wording = decks.wording(tables_using(links), card["row"], is_replay=False)

@@ -95,7 +95,7 @@ def dealt_by(session: Session, roll: RecordedRoll) -> list[Stored]:
 
 
 def show_deal(log: Log, roll: RecordedRoll, by: Reader) -> None:
-    """All its cards but those that were discarded unseen."""
+    """Show all its cards but those that were discarded."""
     kept = {card["place"] for card in dealt_by(log.session, roll) if not card["discarded"]}
     _open(log, roll, [place for place in roll.cards if place in kept], by)
 

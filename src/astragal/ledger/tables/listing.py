@@ -26,7 +26,7 @@ class TableInfo(NamedTuple):
     packaged: bool
     deck: bool
     out: int
-    """The cards that have."""
+    """The cards that have been dealt."""
 
 
 class RowInfo(NamedTuple):
@@ -37,41 +37,29 @@ class RowInfo(NamedTuple):
 
 def is_packaged(session: Session, table: LoadedTable) -> bool:
     with suppress(StorageError):  # a damaged table is still listed
-        return (
-            table.key in PACKAGED
-            and lookup.logged(session, table)[0]["rows"] == PACKAGED[table.key]["rows"]
-        )
+        if packaged := PACKAGED.get(table.key):
+            return bool(lookup.logged(session, table)[0]["rows"] == packaged["rows"])
     return False
 
 
 def listed(session: Session, reader: Reader) -> list[TableInfo]:
     decks = Decks(session)
-    return [
-        TableInfo(
-            name=table.name,
-            public=table.public,
-            rows=table.rows,
-            left=left,
-            packaged=is_packaged(session, table),
-            deck=table.deck is not None,
-            out=out,
-        )
-        for table in lookup.current(session).values()
-        if table.is_for(reader)
-        for left, out in [_left_and_out(decks, table)]
-    ]
+    visible = (table for table in lookup.current(session).values() if table.is_for(reader))
+    return [_info(session, decks, table) for table in visible]
 
 
-def _left_and_out(decks: Decks, table: LoadedTable) -> tuple[int, int]:
-    if table.deck is None:
-        return table.rows, 0
-    with suppress(StorageError):
-        return decks.of(table).left, decks.cards_out(table)
-    return 0, 0
+def _info(session: Session, decks: Decks, table: LoadedTable) -> TableInfo:
+    is_deck = table.deck is not None
+    left, out = 0 if is_deck else table.rows, 0
+    if is_deck:
+        with suppress(StorageError):
+            left, out = decks.of(table).left, decks.cards_out(table)
+    packaged = is_packaged(session, table)
+    return TableInfo(table.name, table.public, table.rows, left, packaged, is_deck, out)
 
 
 def rows(session: Session, name: str, reader: Reader) -> list[RowInfo]:
-    """A card that is in a hand which the reader may not see is, to them, as likely as any left."""
+    """A card in a hand that the reader may not see counts as still in the deck."""
     table = lookup.find(session, name, reader)
     logged = named(lookup.logged(session, table), table.name)
     unseen = Counter(copies(logged))

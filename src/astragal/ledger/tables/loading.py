@@ -30,10 +30,10 @@ def logged_tables(collection: TableCollection) -> list[LoggedTables]:
     writer, tables = _Writer(list(names)), list[LoggedTable]()
     for raw in writer.raws:  # which grows
         rows = writer.rows(collection.linker.use(raw))
+        name = None
         try:
-            name = (
-                checked_line(names[raw], "A table's name", _LONGEST_NAME) if raw in names else None
-            )
+            if raw in names:
+                name = checked_line(names[raw], "A table's name", _LONGEST_NAME)
         except DiceError as error:
             raise raw.file.placed(raw.line, error) from None
         tables.append({"name": name, "rows": rows})
@@ -102,7 +102,10 @@ class _Writer:
 def split_off(
     tables: LoggedTables, place: int, is_linked: Callable[[LoggedTable], bool]
 ) -> LoggedTables:
-    """One table, and then a copy of each that it reaches and that is not linked to by its name."""
+    """What one table's entry holds: that table, and then copies of the inner tables it reaches.
+
+    A table for which ``is_linked`` is true has its own entry, and is referred to by its key.
+    """
     order, found = [place], []
 
     def relinked(part: Fields | str) -> Fields | str:

@@ -34,7 +34,7 @@ class BrokenLink(DiceError):
     """A row draws from a table that is missing, or is a deck."""
 
     is_public = False
-    """Whether that row is, so that anyone may be told the names."""
+    """Whether that row's table is public, so that anyone may be told the names."""
 
 
 class LoadedTable(NamedTuple):
