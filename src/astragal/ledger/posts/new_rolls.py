@@ -1,6 +1,6 @@
 """Turns the new tags of a post into recorded rolls, with its author's sheet and tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 
 from astragal.base.errors import DiceError
 from astragal.base.stack import processor_time
@@ -27,7 +27,7 @@ _OF_HIDDEN_SHEET = "It cannot be rolled with its author's sheet. A quick roll sh
 
 
 class PostRolls:
-    """Tags are known by their places. ``base_of`` gives a tag's post, author and readers.
+    """Tags are known by their places. ``bases`` has each tag's post, author and readers.
 
     ``refusals`` says why each tag that will not roll does not. A tag is refused alone: to refuse
     the post once a die is drawn would undo that die, and give a second chance at it.
@@ -38,9 +38,9 @@ class PostRolls:
         session: Session,
         author: Reader,
         seat: Seat,
-        base_of: Callable[[int], tuple[Request, Owners]],
+        bases: Mapping[int, tuple[Request, Owners]],
     ) -> None:
-        self._author, self._seat, self._base_of = author, seat, base_of
+        self._author, self._seat, self._bases = author, seat, bases
         self._size_limit = session.size_limit
         self._sheets, self._draws = Sheets(session), DrawRecorder(session)
         self._deadline = processor_time() + _MOST_SECONDS
@@ -75,11 +75,11 @@ class PostRolls:
                 self.refusals[place] = _LATE
             elif asked := self._request(place, tag):  # anew, since a deck may have run out
                 make = self._draws.make if kind == "draw" else record_dice
-                yield place, make(log, asked, self._base_of(place)[1])
+                yield place, make(log, asked, self._bases[place][1])
 
     def _request(self, place: int, tag: forum.TagRequest) -> Request | None:
         give_way()
-        written, base = tag.written, self._base_of(place)[0]
+        written, base = tag.written, self._bases[place][0]
         asked = base._replace(notation=written.body, label=tag.title or "", position=place)
         try:
             if written.kind == "roll":

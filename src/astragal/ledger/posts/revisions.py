@@ -110,15 +110,7 @@ class Revision:
 
     def _new_rolls(self) -> PostRolls:
         post, draft, matching = self._post, self._draft, self._matching
-        places = [at for at, piece in enumerate(self._pieces) if isinstance(piece, Written)]
-        audiences = {at: one.audience for one in self._asides for at in one.aside.pieces}
-        bases = {None: self._base(None)} | {id(one): self._base(one) for one in audiences.values()}
-
-        def base_of(place: int) -> tuple[Request, Owners]:
-            audience = audiences.get(places[place - 1])
-            return bases[audience and id(audience)]
-
-        new = PostRolls(post.session, draft.author, self._author, base_of)
+        new = PostRolls(post.session, draft.author, self._author, self._bases())
         for place, read in matching.unrolled():
             if not isinstance(read, forum.TagRequest):
                 if not draft.moderator:  # who may not see the author's sheet
@@ -128,6 +120,14 @@ class Revision:
             else:
                 new.add(place, read)
         return new
+
+    def _bases(self) -> dict[int, tuple[Request, Owners]]:
+        """For each tag's place, the `_base` of the aside that it is in, or else of the post."""
+        of_post, of_asides = self._base(None), dict[int, tuple[Request, Owners]]()
+        for known in self._asides:
+            of_asides |= dict.fromkeys(known.aside.pieces, self._base(known.audience))
+        tags = (at for at, piece in enumerate(self._pieces) if isinstance(piece, Written))
+        return {place: of_asides.get(at, of_post) for place, at in enumerate(tags, 1)}
 
     def _base(self, audience: asides.Audience | None) -> tuple[Request, Owners]:
         """What the tags for these readers have in common.

@@ -233,7 +233,10 @@ class RecordedRoll:
 
     @cached_property
     def outcome(self) -> Outcome | None:
-        """What its stored draws come to, if that is what was recorded."""
+        """What its stored draws come to, if that is what was recorded.
+
+        Setting it spares the replay, as for a roll that has just been made.
+        """
         request = self.request
         if not self.body or request.is_draw or self._recorded == outcomes.FAULT:
             return None
