@@ -173,6 +173,7 @@ export class TableInput {
     this.#numberLines();
   }
 
+  /** code-editor.js makes an element for each line, which is too slow for a long file. */
   #numberLines() {
     const { value, placeholder, scrollTop } = this.#form.elements.text;
     const numbers = (value || placeholder).split("\n").map((_, place) => place + 1);
