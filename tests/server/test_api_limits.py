@@ -225,6 +225,18 @@ def test_a_long_log_is_audited_seldom(monkeypatch):
     assert (verdicts, clock.worked) == ([True, True, False, False], 1)
 
 
+def test_no_campaign_passes_while_its_first_audit_is_still_running():
+    def is_as_signed():
+        campaign.prover.is_as_signed = lambda: False
+        verdicts.append(auditor.passes(campaign))  # as another request would, meanwhile
+        return False
+
+    campaign = SimpleNamespace(id="c", prover=SimpleNamespace(is_as_signed=is_as_signed))
+    auditor, verdicts = audits.Audits(), []
+    verdicts.append(auditor.passes(campaign))
+    assert verdicts == [False, False]
+
+
 def test_turns_are_refused_past_the_queue_and_then_forgotten():
     turns = Turns("things", at_once=1, most=2)
 

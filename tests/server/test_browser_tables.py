@@ -147,3 +147,12 @@ def test_a_campaign_mends_a_file_in_place_and_keeps_what_was_pasted(site, seat, 
     expect(page.get_by_label("Or paste them")).to_have_value("Mine")
     page.reload()
     expect(page.get_by_label("Or paste them")).to_have_value("Mine")
+
+
+def test_a_file_of_an_unknown_kind_is_not_taken_for_empty_in_a_wrong_encoding(visit, tmp_path):
+    (path := tmp_path / "doors.lst").write_bytes("Fermé".encode("cp1252"))
+    page = visit("/tables")
+    choose(page, path)
+    expect(page.locator(".fault")).to_contain_text("not UTF-8")
+    page.get_by_label("Encoding").select_option("windows-1252")
+    expect_rows(page, "Fermé", "100%")

@@ -19,10 +19,10 @@ class Audits:
 
     def passes(self, campaign: Campaign) -> bool:
         """Whether it passed its latest audit, which is made now if one is due."""
-        if time.monotonic() >= self._due.get(campaign.id, 0):
-            self._due[campaign.id], start = float("inf"), processor_time()  # one at a time
+        if campaign.id not in self._passed or time.monotonic() >= self._due[campaign.id]:
+            self._due[campaign.id], start = float("inf"), processor_time()  # others use the last
             try:
                 self._passed[campaign.id] = campaign.prover.is_as_signed()
             finally:
                 self._due[campaign.id] = time.monotonic() + _REST * (processor_time() - start)
-        return self._passed.get(campaign.id, True)
+        return self._passed[campaign.id]

@@ -1,7 +1,7 @@
 // The charts of the home page and the workbench. Pointing at one reads out that row of its table,
 // and pointing at a name picks out its curve.
 
-import { $, $$, element, isPassing, request, showFault, whenSettled } from "./common.js";
+import { $, $$, element, isTemporary, request, showFault, whenSettled } from "./common.js";
 
 const RETRY = 3000; // milliseconds
 
@@ -15,7 +15,7 @@ export function chartsOf(path, question, show, delay) {
     const answer = await request("POST", path, question()).catch((fault) => ({ fault }));
     if (!isCurrent()) return;
     odds.removeAttribute("aria-busy");
-    if (answer.fault && isPassing(answer.fault)) retry = setTimeout(update, RETRY);
+    if (answer.fault && isTemporary(answer.fault)) retry = setTimeout(update, RETRY);
     showFault($("#page-fault"), answer.fault);
     // Half-typed notation fades the last chart, so that the page does not jump at every key.
     odds.inert = !answer.html;

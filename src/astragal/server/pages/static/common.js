@@ -33,7 +33,8 @@ export async function request(method, address, body, headers = {}) {
   throw { ...fault, status: response.status };
 }
 
-export const isPassing = (fault) => [0, 429].includes(fault.status) || fault.status >= 500;
+/** Whether trying again may succeed. */
+export const isTemporary = (fault) => [0, 429].includes(fault.status) || fault.status >= 500;
 
 export function parse(html) {
   return localTimes(element("template", { innerHTML: html }).content);
@@ -41,7 +42,7 @@ export function parse(html) {
 
 const lastDrawn = new WeakMap();
 
-/** Does nothing if the new children are the same. Ticks and the focus pass on to their like. */
+/** Does nothing if the new children are the same. Ticks and the focus move to equal controls. */
 export function replaceIfChanged(parent, ...children) {
   const fresh = element("div", {}, ...children);
   const [before, after] = [lastDrawn.get(parent) ?? parent.innerHTML, fresh.innerHTML];
@@ -56,7 +57,7 @@ export function replaceIfChanged(parent, ...children) {
   (like ?? Object.assign(parent, { tabIndex: -1 })).focus({ preventScroll: true });
 }
 
-/** Replacing text between a press and its release would lose the click. */
+/** Leaves equal text alone: replacing it between a press and its release would lose the click. */
 export function setText(parent, text) {
   if (parent.textContent !== text) parent.textContent = text;
 }

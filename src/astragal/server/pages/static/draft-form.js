@@ -1,7 +1,7 @@
 // A form that shows a Draft. The draft is the truth: it is what gets sent, and the form is redrawn
 // from it. The markup turns autocomplete off, or a browser would refill the fields by position.
 
-import { $, $$, inPlace, isPassing, setText } from "./common.js";
+import { $, $$, inPlace, isTemporary, setText } from "./common.js";
 import { Draft, randomWord } from "./drafts.js";
 import { audience, isSeat, showReaders, tickedReaders } from "./readers.js";
 
@@ -76,7 +76,7 @@ export class DraftForm {
     try {
       return await request(this.draft.state.sent);
     } catch (fault) {
-      if (!isPassing(fault)) this.draft.change({ sent });
+      if (!isTemporary(fault)) this.draft.change({ sent });
       throw fault;
     } finally {
       this.isSending = false;

@@ -36,7 +36,7 @@ export class DrawForm extends RollForm {
     return { ...asked, count: Number(asked.count) };
   }
 
-  /** An empty deck is a conflict too. */
+  /** An empty deck gives a 409 too, so the earlier draw may not have been made. */
   conflict(fault) {
     return `${fault.error} If the draw that got no answer was made, it is in the thread.`;
   }

@@ -8,7 +8,7 @@ const listCampaigns = async () =>
 
 const start = (seat) => request("POST", "/host/parts/campaigns", seat);
 
-/** The server says so if the link would take a seat from someone. */
+/** Asks first, if the link would take a seat from someone. */
 const invite = (seat) =>
   withConsent(
     (confirmed) => request("POST", "/host/parts/invitations", { ...seat, confirmed }),

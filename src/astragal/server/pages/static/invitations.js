@@ -4,7 +4,7 @@ import { $, copy, onActions } from "./common.js";
 
 const isLoopback = (link) => /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])[:/]/.test(link);
 
-/** Gives its notice. Only the host may want to open the link themselves. */
+/** Gives the notice that shows it. `mayOpen` is for the host, who may take the seat themselves. */
 export function showInvitation(name, role, link, { mayOpen = false } = {}) {
   const notice = $("#invitation").content.firstElementChild.cloneNode(true);
   $("bdi", notice).textContent = name;

@@ -1,7 +1,7 @@
 // Keeps the thread up to date. An event names what changed, and that item is fetched.
 
 import { replaceCard } from "./campaign.js";
-import { $, $$, inPlace, isInView, isPassing, parse, pause, whenSettled } from "./common.js";
+import { $, $$, inPlace, isInView, isTemporary, parse, pause, whenSettled } from "./common.js";
 import { address, api, asPlayer, freshAddress, part, refresh } from "./seat.js";
 
 const thread = $("#thread");
@@ -16,7 +16,7 @@ function place(item) {
   if (next && positionOf(next) === positionOf(item)) {
     replaceCard($("article", next), $("article", item)); // an open editor beside it stays
   } else if (!(next === items[0] && $("#older a")) && (next || !$("#newer a"))) {
-    // or else it is on a page yet to be loaded
+    // An item beyond either end belongs to a page that is yet to be loaded.
     $("article", item).classList.add("fresh");
     thread.insertBefore(item, next ?? null);
   }
@@ -29,7 +29,7 @@ async function persistently(work) {
       return await work();
     } catch (fault) {
       if ([401, 403].includes(fault.status)) stop(fault.error);
-      if (!isPassing(fault)) return;
+      if (!isTemporary(fault)) return;
       await pause(RETRY);
     }
   }
@@ -55,7 +55,7 @@ async function updateWithQuotes(path) {
   return card;
 }
 
-/** One at a time, so that an older answer never lands on a newer. */
+/** Runs `work` after all earlier work, so that an older answer never replaces a newer. */
 function inTurn(work) {
   const turn = fetching.then(work);
   fetching = turn.catch(() => {});
@@ -137,7 +137,7 @@ function say(words, isBroken = false) {
 let after = thread.dataset.after;
 let source;
 
-/** Until the tab is next looked at. The stream itself was opened with the earlier cookie. */
+/** Closes the stream, which has the earlier cookie's rights, until the tab is next looked at. */
 function stop(why) {
   source?.close();
   say(why, true);

@@ -9,7 +9,7 @@ const form = $("#invite");
 const ownLinks = $("#own-links");
 const ROLES = { player: "player", gm: "game master" };
 
-/** Once they are ended, nobody should copy them. */
+/** Takes a seat's ended invitations off the page, so that nobody copies one. */
 function dropInvitations(seat) {
   for (const notice of $$("#invitations > *")) if (notice.dataset.seat === seat) notice.remove();
 }

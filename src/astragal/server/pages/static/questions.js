@@ -83,7 +83,7 @@ export async function askForCall({ value: name, title, dataset }) {
   return `${name}(${given.join(", ")}) ${answers[parameters.length] ?? ""}`.trim();
 }
 
-/** Its `dialect` and `queries`. A whole Roll20 macro is known for one without being told. */
+/** A text's `dialect` and `queries`. A whole Roll20 macro is recognised as one. */
 export async function recognise(notation, dialect) {
   const unknown = { dialect, queries: [] };
   if (!MAY_BE_A_MACRO.test(notation.trim())) return unknown;

@@ -51,7 +51,7 @@ export class RollForm extends DraftForm {
     setText($(".doing", this.form), rolling || (this.character && `As ${this.character}`));
   }
 
-  /** Or another roll would be recorded, for good, as being for the same thing. */
+  /** A label serves one roll. Left in place, it would be recorded for good with the next too. */
   dropUsedLabel() {
     if (this.draft.state.isLabelUsed) this.draft.change({ label: "" });
   }
@@ -92,7 +92,7 @@ export class RollForm extends DraftForm {
     await Promise.race([pause(DOUBLE_PRESS), new Promise((done) => (this.#onEdit = done))]);
   }
 
-  /** Null if the player thinks better of it. */
+  /** Gives the recorded roll, or null if the player cancels. */
   async #roll() {
     const { to, sent } = this.draft.state;
     const asked = { ...this.fields, ...(to && { to }) };

@@ -14,7 +14,7 @@ export function speakAs(character) {
   document.dispatchEvent(new Event("speakerchange"));
 }
 
-/** For new tabs to start with. */
+/** Stores this tab's choice, for new tabs to start with. */
 export function keepSpeaker() {
   if (speaker()) lasting.write(KEY, speaker());
   else lasting.erase(KEY);

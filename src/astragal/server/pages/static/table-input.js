@@ -12,13 +12,14 @@ const mayHoldTables = (name) => suffixes().some((suffix) => name.toLowerCase().e
 const pathOf = (file) => file.webkitRelativePath || file.name;
 const depthOf = (file) => pathOf(file).split("/").length;
 
-/** A file as the server takes it, with `text` or a workbook's `data`. Null in a wrong encoding. */
+/** A file as the server takes it, with `text` or else `data`. Null in a wrong encoding. */
 function decoded({ name, bytes, encoding }) {
   if (isWorkbook(name)) return { name, data: base64(bytes) };
   try {
     return { name, text: new TextDecoder(encoding, { fatal: true }).decode(bytes) };
   } catch {
-    return mayHoldTables(name) ? null : { name }; // the server says which kinds it reads
+    // The server tells whether such a file is in another encoding, or of a kind that it refuses.
+    return mayHoldTables(name) ? null : { name, data: base64(bytes) };
   }
 }
 
@@ -91,7 +92,7 @@ export class TableInput {
     this.#render();
   }
 
-  /** It is kept aside while there are uploads. */
+  /** The text that was pasted, which is kept aside while there are uploads. */
   get pasted() {
     return this.#pasted;
   }
@@ -160,14 +161,15 @@ export class TableInput {
     const { text, encoding } = this.#form.elements;
     const { file } = this.#shown ?? { file: { text: this.#pasted } };
     const kept = this.#pasted.trim() ? " Clear brings back what you pasted." : "";
+    const isBook = isWorkbook(file?.name ?? "");
     const forUpload = {
       label: `Paste or edit here. Your file is not changed.${kept}`,
-      placeholder: file?.data ? "A workbook cannot be edited here." : "",
+      placeholder: isBook ? "A workbook cannot be edited here." : "",
     };
     const { label, placeholder } = this.#shown ? forUpload : this.#forPasting;
     if (text.value !== (file?.text ?? "")) text.value = file?.text ?? ""; // it moves the caret
     Object.assign(text, { placeholder, readOnly: file?.text === undefined });
-    Object.assign(encoding, { value: this.#shown?.encoding, disabled: Boolean(file?.data) });
+    Object.assign(encoding, { value: this.#shown?.encoding, disabled: isBook });
     text.labels[0].textContent = label;
     $("#uploads").hidden = $("[data-action=clear]").hidden = !this.#shown;
     this.#numberLines();

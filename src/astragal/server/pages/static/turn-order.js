@@ -13,7 +13,7 @@ export class TurnOrderForm extends RollForm {
     super(form, "turns", BLANK, show);
   }
 
-  /** Each turn has a name of its own. */
+  /** "Speak as" does not apply, since each turn has a name of its own. */
   get character() {
     return "";
   }

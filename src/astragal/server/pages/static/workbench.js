@@ -18,7 +18,7 @@ function address() {
   return `${location.origin}/workbench#${new URLSearchParams(changed)}`;
 }
 
-/** An anchor such as "#main" does not. */
+/** Whether the address holds any work, which an anchor such as "#main" does not. */
 function holdsWork() {
   const given = new URLSearchParams(location.hash.slice(1));
   return Object.keys(DEFAULTS).some((name) => given.has(name));
