@@ -7,7 +7,9 @@ from itertools import islice
 import pytest
 from sqlalchemy import event
 
+from astragal.ledger.people import PUBLIC
 from astragal.server.access import cookie_name
+from astragal.server.listener import news_of
 from tests.server.table import API, LIVE, events, ok, seated
 
 pytestmark = pytest.mark.slow
@@ -52,6 +54,17 @@ def test_each_reader_gets_their_own_events_until_they_are_revoked(table):
     assert [next(live)[2] for live in (bo, cy, di)] == [{"id": "whisper"}] * 2 + [{"number": 2}]
     table.moria.revoke("Cy")
     assert list(cy) == []
+
+
+def test_nothing_that_follows_a_revocation_is_sent_on_the_word_of_an_earlier_state(table):
+    moria = table.moria
+    after = moria.roll("d6", player="Bo").position - 1
+    state = table.ledger.states([moria.id])[moria.id]
+    moria.revoke("Cy")
+    moria.roll("d6", player="Bo")
+    sent = news_of(moria, after, state, most=100).events(PUBLIC, after)
+    assert sent == f'event: roll\nid: {after + 1}\ndata: {{"number": 1}}\n\n'
+    assert not news_of(moria, state.position + 1, state, most=100).changes.rows
 
 
 def test_a_burst_longer_than_a_page_is_delivered_whole(table):

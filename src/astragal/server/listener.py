@@ -34,6 +34,11 @@ class News:
         return self._texts[key]
 
 
+def news_of(campaign: Campaign, after: int, state: State, most: int) -> News:
+    """It stops where the state was read, or it could reach a token that has been revoked since."""
+    return News(campaign.feed.changes(after, most=max(0, min(most, state.position - after))))
+
+
 def _event(item: feed.Item) -> str:
     kind, data = "roll", dict[str, object](number=item.roll)
     if item.post:
@@ -105,7 +110,7 @@ class Listener:
             topic = topics[campaign_id]
             after = topic.news.changes.reached
             if state.position > after or state != topic.state:
-                news = News(topic.campaign.feed.changes(after, most=_MOST_AT_ONCE))
+                news = news_of(topic.campaign, after, state, _MOST_AT_ONCE)
                 with contextlib.suppress(RuntimeError):  # the loop has closed
                     topic.loop.call_soon_threadsafe(topic.publish, news, state)
                 woken += topic.streams

@@ -12,14 +12,13 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from astragal.ledger import feed
 from astragal.ledger.errors import StorageError
 from astragal.ledger.people import Reader
 from astragal.ledger.seats import token_hash
 from astragal.ledger.store import Holder, State
 from astragal.server.access import STREAM, Caller, reader_for
 from astragal.server.api.routing import FARTHEST, As, api_router, text_of
-from astragal.server.listener import News
+from astragal.server.listener import News, news_of
 from astragal.server.metering import paced
 from astragal.server.service import Service, Shared
 
@@ -27,6 +26,7 @@ router = api_router()
 
 _MEDIA_TYPE = "text/event-stream"
 _RETRY, _KEEP_ALIVE, _LIFE = 0.5, 15, 300  # seconds
+_MOST_AT_ONCE = 200  # entries, for a stream that is catching up
 
 
 class Event(BaseModel):
@@ -117,6 +117,5 @@ async def _stream(
 def _read(service: Service, caller: Holder, after: int) -> tuple[News, State, bool]:
     """The next changes, the campaign's state, and whether there are more changes."""
     state = service.ledger.states([caller.campaign.id])[caller.campaign.id]
-    is_new = state.position > after
-    changes = caller.campaign.feed.changes(after) if is_new else feed.Changes(after, after, [])
-    return News(changes), state, bool(changes.rows) and changes.reached < state.position
+    news = news_of(caller.campaign, after, state, _MOST_AT_ONCE)
+    return news, state, bool(news.changes.rows) and news.changes.reached < state.position

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
@@ -10,8 +10,8 @@ from astragal.forum import Post, Tag
 from astragal.forum.asides import outside
 from astragal.forum.scanning import scan, without_stamps
 from astragal.language.dialects import DIALECTS
-from astragal.ledger import RecordedRoll, SavedPost, feed
-from astragal.ledger.store import Holder
+from astragal.ledger import feed
+from astragal.ledger.transcripts import Passage, passage
 from astragal.server.access import Caller
 from astragal.server.api.posts import PostDraft, previewed
 from astragal.server.api.routing import FARTHEST
@@ -27,26 +27,6 @@ Position = Annotated[int | None, Query(ge=0, le=FARTHEST)]
 _PAGE = 20  # items, going back
 _AHEAD = 60  # items, going on
 _CONTEXT = 2  # items above the one that a page opens at
-
-
-class ThreadItem(NamedTuple):
-    position: int
-    post: SavedPost | None = None
-    roll: RecordedRoll | None = None
-    turn_order: list[RecordedRoll] | None = None
-    notice: str | None = None
-
-
-def _loaded(me: Holder, item: feed.Item) -> ThreadItem:
-    campaign = me.campaign
-    if item.post:
-        return ThreadItem(item.position, post=campaign.post(item.post, reader=me.reader))
-    if item.notice:
-        return ThreadItem(item.position, notice=campaign.feed.notice(item.notice))
-    if item.turn_order:
-        rolls = campaign.feed.turn_order(item.turn_order, me.reader)
-        return ThreadItem(min(roll.position for roll in rolls), turn_order=rolls)
-    return ThreadItem(item.position, roll=campaign.recorded(item.roll or 0, reader=me.reader))
 
 
 def _first(most: int, items: Iterator[feed.Item]) -> tuple[list[feed.Item], bool]:
@@ -77,7 +57,7 @@ def thread(
     return page(
         "thread",
         me=me,
-        items=[_loaded(me, item) for item in items],
+        items=[passage(campaign, item, me.reader) for item in items],
         older=items[0].position if has_older else None,
         newer=(items[-1].position + 1 if items else start) if has_newer else None,
         opens_at=ahead[0].position if ahead and at is not None else None,
@@ -100,7 +80,7 @@ def thread_at_post(id: str, me: Caller) -> Response:
 @router.get("/parts/posts/{id}")
 def post(id: str, me: Caller) -> Response:
     shown = me.campaign.post(id, reader=me.reader)
-    return page("parts/item", me=me, item=ThreadItem(me.campaign.feed.position_of(id), post=shown))
+    return page("parts/item", me=me, item=Passage(me.campaign.feed.position_of(id), post=shown))
 
 
 @router.get("/parts/posts/{id}/revisions/{revision}")
@@ -114,14 +94,14 @@ def roll(number: int, me: Caller, alone: bool = False) -> Response:
     """A roll's card or, unless it is wanted ``alone``, that of the turn order that it is in."""
     shown = me.campaign.recorded(number, reader=me.reader)
     if shown.row["turn_order"] and not alone:
-        whole = _loaded(me, feed.Item(shown.position, turn_order=shown.row["turn_order"]))
-        return page("parts/item", me=me, item=whole)
-    return page("parts/item", me=me, item=ThreadItem(shown.position, roll=shown))
+        whole = feed.Item(shown.position, turn_order=shown.row["turn_order"])
+        return page("parts/item", me=me, item=passage(me.campaign, whole, me.reader))
+    return page("parts/item", me=me, item=Passage(shown.position, roll=shown))
 
 
 @router.get("/parts/notices/{number}")
 def notice(number: Annotated[int, Path(ge=1, le=FARTHEST)], me: Caller) -> Response:
-    return page("parts/item", me=me, item=_loaded(me, feed.Item(number, notice=number)))
+    return page("parts/item", me=me, item=Passage(number, notice=me.campaign.feed.notice(number)))
 
 
 @router.get("/parts/posts/{id}/text")

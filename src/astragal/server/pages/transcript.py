@@ -25,7 +25,7 @@ router = api_router()
 _STYLES = ("base.css", "rolls.css", "campaign.css")
 
 
-class Passage(BaseModel):
+class TranscriptItem(BaseModel):
     """It has one of these members. Its rolls have no links."""
 
     post: SavedPostJson | None = None
@@ -37,7 +37,7 @@ class Transcript(BaseModel):
     campaign: str
     key: str
     reader: str | None
-    items: list[Passage]
+    items: list[TranscriptItem]
 
 
 @router.get(
