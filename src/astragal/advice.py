@@ -13,8 +13,10 @@ from astragal.base.limits import Limits, too_deep
 from astragal.language.checks import Checked
 from astragal.language.choices import names_read, option_name, spelt
 from astragal.language.nodes import Value, is_private
+from astragal.probability import budget
+from astragal.probability.cut_offs import CutOffs
 from astragal.probability.first_choices import first_choices
-from astragal.probability.policy import adviser
+from astragal.probability.loops.calls import Calls
 
 if TYPE_CHECKING:
     from astragal.sheets import Sheet
@@ -81,7 +83,8 @@ def advise(
     notation, dialect, limits, sheet = unpacked(notation, "native", limits, sheet)
     checked = read(notation, dialect, limits, sheet)
     try:
-        return _advice(checked.shadowed_by(variables), checked.values_of(variables))
+        with budget.Budget(checked.limits, budget.RAISE_IT):
+            return _advice(checked.shadowed_by(variables), checked.values_of(variables))
     except DiceError as error:
         error.text = error.text or notation
         raise
@@ -93,18 +96,18 @@ def _advice(checked: Checked, variables: Mapping[str, int]) -> list[Advice]:
     if not checked.chooses:
         example = "r = d6; choose(stay: r, again: d6)"
         raise DiceError(f"There is no choice in this to advise on. Write one as in: {example}")
-    evaluator, rows = adviser(checked, variables), dict[Hashable, Advice]()
-    for choice, values in first_choices(checked.root, evaluator):
+    calls, rows = Calls(checked, variables, CutOffs(checked.root, None)), dict[Hashable, Advice]()
+    for choice, values in first_choices(checked.root, calls):
         needed = names_read(choice)
         shown = [s for s in choice.in_scope if s in values and s.name and not is_private(s.name)]
         known = {s.name: _plain(values[s]) for s in shown + needed if "," not in s.name}
         if (key := (choice.facts, *known.values(), *[values[s] for s in needed])) not in rows:
-            means, best = evaluator.loops.decision(choice, [values[s] for s in needed])
-            evaluator.budget.spend(_OPTION_STEPS * (1 + len(means)))
+            means, best = calls.decision(choice, [values[s] for s in needed])
+            budget.spend(_OPTION_STEPS * (1 + len(means)))
             options = [
                 Option(option_name(choice, one), mean, one == best) for one, mean in means.items()
             ]
-            rows[key] = Advice(known, tuple(options), evaluator.cut_offs.is_exact())
+            rows[key] = Advice(known, tuple(options), calls.cut_offs.is_exact())
     if not rows:
         raise DiceError("This ends before it comes to a choice, so there is nothing to decide.")
     return sorted(rows.values(), key=_order)

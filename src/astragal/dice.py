@@ -20,7 +20,7 @@ from astragal.base.limits import DEFAULT_LIMITS, exceeded
 from astragal.base.sources import SYSTEM, Scripted, Source, draw_faces, draw_numbers
 from astragal.base.text import counted, shorten
 from astragal.distribution import Distribution, in_order
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.weights import Weights, certain
 from astragal.result import Result
 
@@ -132,7 +132,8 @@ class Die(Generic[T_co]):
             DiceError: A face cannot be hashed.
             LimitError: There are too many faces to list.
         """
-        _budget().stores(len(self._faces), 1)
+        with _budget():
+            budget.stores(len(self._faces), 1)
         ways: dict[T_co, int] = {}
         for face, weight in self._possible():
             try:
@@ -151,8 +152,8 @@ class Die(Generic[T_co]):
         return f"Die({faces}, weights={self._weights})" if self._weights else f"Die({faces})"
 
 
-def _budget() -> Budget:
-    return Budget(DEFAULT_LIMITS, advice="For an estimate, roll it many times.")
+def _budget() -> budget.Budget:
+    return budget.Budget(DEFAULT_LIMITS, advice="For an estimate, roll it many times.")
 
 
 def _listed(faces: Iterable[T_co]) -> Sequence[T_co]:
@@ -247,8 +248,7 @@ class Sum:
         """
         from astragal.probability import sums
 
-        budget, counts = _budget(), Counter(map(id, self._dice))
-        terms: list[Weights[Any]] = [certain(self._modifier)]
+        counts, dice = Counter(map(id, self._dice)), []
         cut_off = Fraction(0)
         for key, die in {id(die): die for die in self._dice}.items():
             if not hasattr(die, "odds"):
@@ -256,8 +256,10 @@ class Sum:
             odds = die.odds()
             ways = {_addend(face): weight for face, weight in odds.weights.items()}
             cut_off += counts[key] * odds.cut_off
-            terms.append(sums.repeated(Weights[Any](ways), counts[key], budget))
-        totals: dict[Any, int] = sums.add(terms, budget).ways
+            dice.append((Weights[Any](ways), counts[key]))
+        with _budget():
+            terms = [sums.repeated(die, count) for die, count in dice]
+            totals: dict[Any, int] = sums.add([certain(self._modifier), *terms]).ways
         return Distribution(in_order(totals), min(cut_off, Fraction(1)))
 
     def __repr__(self) -> str:

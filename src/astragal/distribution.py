@@ -144,7 +144,8 @@ class Distribution(Mapping[T, Fraction], Generic[T]):
             return Weights(dict(after.weights))
 
         cases = zip(map(followed, self), self._weights.values(), strict=True)
-        ways = mix(cases, Budget(DEFAULT_LIMITS, advice="")).reduced().ways if self else {}
+        with Budget(DEFAULT_LIMITS, advice=""):
+            ways = mix(cases).reduced().ways if self else {}
         return Distribution(in_order(ways), min(_CERTAIN, sum(cuts, _NO_CUT)))
 
     def given(self, test: Callable[[T], object]) -> Distribution[T]:
@@ -391,15 +392,13 @@ def _arithmetic(sign: str, *sides: Operand) -> Distribution[Any]:
         side if isinstance(side, Distribution) else Distribution({_tidied(side): 1})
         for side in sides
     )
-    budget = Budget(DEFAULT_LIMITS, advice="")
     first, second = Weights(left._numbers), Weights(right._numbers)  # noqa: SLF001
-    if sign in ("+", "-"):
-        odds = sums.add(
-            [first, second.map(PREFIXES["-"], budget) if sign == "-" else second], budget
-        )
-    else:
-        odds = arithmetic.combine(sign, first, second, budget)
-    tidied = {_tidied(value): n for value, n in arithmetic.bounded(odds, budget, None).ways.items()}
+    with Budget(DEFAULT_LIMITS, advice=""):
+        if sign in ("+", "-"):
+            odds = sums.add([first, second.map(PREFIXES["-"]) if sign == "-" else second])
+        else:
+            odds = arithmetic.combine(sign, first, second)
+        tidied = {_tidied(value): n for value, n in arithmetic.bounded(odds, None).ways.items()}
     return Distribution(in_order(tidied), min(_CERTAIN, left.cut_off + right.cut_off))
 
 

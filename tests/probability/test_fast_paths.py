@@ -35,7 +35,7 @@ SHORTCUTS = [
     ("arithmetic._dense_product", "2d6 * (2d{0,1,2,4,9,12,13})"),
     ("pools.readings._by_set_sizes", "p=7d9; match(p), mode(p), sets(p) cs2"),
     ("pools.readings._by_set_sizes", "p=draw(6, {2:3, 3:3, 5:3, 8:3, 9:3}); mode(p), max(sets(p))"),
-    ("pools.readings._by_set_sizes", "mode(9d3)"),
+    ("pools.readings._by_set_sizes", "mode(19d3)"),
     ("pools.readings._totals", "p=9d6!; p cs>=5, p cs1 - p cs2"),
     ("pools.readings._at_one_end", "p=5d6!; p kh3, p cs6"),
     ("pools.readings._at_one_end", "p=4d4!; p, max(p), p cs1"),
@@ -49,10 +49,10 @@ SHORTCUTS = [
     ("pools.sweep._digit", "h=draw(5,{-3..5:2}); sum(unique(h)), h kh2"),
     ("pools.sweep._digit", "p=3d70; max(p), min(p), match(p)"),
     ("pools.plans._come_in_turns", "a=5d6; b=4d8; beats(a,b), match(pool(a,b))"),
-    ("conditioning.tests_of", "a=d20; b=d20; c=d20; (a>9)+(b>9)+(c>9), a==20 or b==20 or c==1"),
-    ("tail_calls._counter", "f(hp,n)=if hp<=0 then n*n else f(hp-d6,n+d2); f(20,3)"),
-    ("tail_calls._counter", "f(s,n)=if s==0 or s==6 then n else (x=d{-1,1}; f(s+x,n+x)); f(2,0)"),
-    ("tail_calls._around_a_call", "f(hp)=d4-1+(if hp<=0 then d2 else 2+f(hp-d6)); f(20)"),
+    ("terms.Scope.certain_parts", "a=d20; b=d20; c=d20; (a>9)+(b>9)+(c>9), a==20 or b==20 or c==1"),
+    ("loops.bodies._counter", "f(hp,n)=if hp<=0 then n*n else f(hp-d6,n+d2); f(20,3)"),
+    ("loops.bodies._counter", "f(s,n)=if s==0 or s==6 then n else (x=d{-1,1}; f(s+x,n+x)); f(2,0)"),
+    ("loops.bodies._around_a_call", "f(hp)=d4-1+(if hp<=0 then d2 else 2+f(hp-d6)); f(20)"),
 ]
 
 
@@ -69,7 +69,7 @@ def test_a_shortcut_runs_and_changes_nothing(shortcut, text):
     with mock.patch(name, spy):
         quickly = odds(text, depth=2)
     assert any(results)
-    with mock.patch(name, return_value=None):
+    with mock.patch(name, return_value=0):
         assert odds(text, depth=2) == quickly
 
 

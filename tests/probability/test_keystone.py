@@ -10,7 +10,7 @@ from astragal import DiceError, Limits, NotationError, Seeded, odds, parse
 from astragal.distribution import exact_odds
 from astragal.language.checks import Checked
 from astragal.language.printer import print_program
-from astragal.probability import conditioning
+from astragal.probability import evaluator, pool_terms
 from astragal.result import roll_plan
 from astragal.rolling.plan import Plan
 from tests.trees import games, programs
@@ -20,7 +20,10 @@ from tests.walking import TooManyRolls, walked_odds, walked_tree
 @contextmanager
 def always_by_views():
     """Small rolls are otherwise listed, which is quicker for them."""
-    with mock.patch.object(conditioning, "_FEW_CASES", 0):
+    with (
+        mock.patch.object(evaluator, "_FEW_CASES", 0),
+        mock.patch.object(pool_terms, "_FEW_CASES", 0),
+    ):
         yield
 
 
@@ -153,7 +156,12 @@ def test_generated_programs_with_what_only_other_dialects_write(program):
         *("beats(2d3,4d3)", "beats(3d3kl2,3d4km1)", "beats(0d3,d3)", "beats(3d3kh1,3d3kl2)"),
         *("a=d4; b=d3; {a,b,2}kh2*a+b", "p=3d4; max(p)*({p cs1,2}kl1)", "a=d3; nth({a,2},a-1)*a"),
         *("p=draw(d2,d3); (b=p; 1)", "p=2d2!; (b=p; 1)"),
-        *("p=3d3; q=if d2==1 then p else p kh1; max(q)+q+p", "a=1/(d2-1); 3", "6/(d3-2)"),
+        *(
+            "p=3d3; q=if d2==1 then p else p kh1; max(q)+q+p",
+            "a=1/(d2-1); 3",
+            "a=1/(d2-1); b=a; 3",
+            "6/(d3-2)",
+        ),
     ],
 )
 def test_each_method(text):

@@ -17,6 +17,12 @@ from astragal.probability.weights import Weights
 from astragal.reports.lowest_terms import lowest_terms
 
 
+@pytest.fixture(autouse=True)
+def budget():
+    with Budget(Limits()):
+        yield
+
+
 def pair_by_pair(sign, left, right):
     ways = Counter()
     for (a, m), (b, n) in product(left.items(), right.items()):
@@ -32,7 +38,7 @@ def weighted(values):
 def test_arithmetic_on_fractions(sign):
     left = weighted(Fraction(top, bottom) for top in range(-4, 5) for bottom in (1, 2, 3))
     right = {value: ways + 1 for value, ways in left.items() if value}
-    found = combine(sign, Weights(left), Weights(right), Budget(Limits()))
+    found = combine(sign, Weights(left), Weights(right))
     assert found.ways == pair_by_pair(sign, left, right)
 
 
@@ -40,13 +46,13 @@ def test_arithmetic_on_fractions(sign):
 @pytest.mark.parametrize("right", [range(-9, 12), range(3, 60, 3), range(-20, 1)])
 def test_products_and_squares(left, right):
     left, right = weighted(left), weighted(right)
-    found = combine("*", Weights(left), Weights(right), Budget(Limits()))
+    found = combine("*", Weights(left), Weights(right))
     assert found.ways == pair_by_pair("*", left, right)
 
 
 def test_a_sum_of_fractions_that_fit_no_grid():
     left, right = weighted(Fraction(1, n) for n in range(1, 300)), weighted(range(3))
-    found = sums.add([Weights(left), Weights(right)], Budget(Limits()))
+    found = sums.add([Weights(left), Weights(right)])
     assert found.ways == pair_by_pair("+", left, right)
 
 

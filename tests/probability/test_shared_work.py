@@ -45,8 +45,9 @@ def test_a_step_pays_only_for_its_new_states():
     text, limits, solver = DUEL.format(won=1), Limits(work=1_000_000), Solver()
     checked, spent = read(text, "native", limits), []
     for hp in range(10, 21):
+        before = solver._spent
         exact_odds(checked, {"hp": hp, "ac": 11}, None, solver)
-        (evaluator,) = solver._kept.values()
-        spent.append(limits.work - evaluator.budget.left)
+        spent.append(solver._spent - before)
+    assert spent[-1] > 0
     with pytest.raises(LimitError):
         odds(text, variables={"hp": 20, "ac": 11}, limits=Limits(work=3 * spent[-1]))

@@ -8,9 +8,9 @@ from unittest import mock
 import pytest
 from hypothesis import given, reject, settings
 
-from astragal import LimitError, Limits, NotationError, odds
+from astragal import Limits, NotationError, odds
 from astragal.language.printer import print_program
-from astragal.probability.operations import Operations
+from astragal.probability import terms
 from tests.probability import pool_questions
 from tests.probability.test_keystone import always_by_views, assert_agree
 from tests.trees import games, shared_pools
@@ -77,6 +77,10 @@ def test_generated_games(program):
         "p=3d4; {d2 for m in p if m>2} + p kh1 cs3",
         "p=3d4; {d2 for m in p if m>2} + p",
         "p=3d4; draw(1,p) cs2, max(p)",
+        "p=2d3; q=without((p cs1)d2,1); beats(p,q), q cs2",
+        "p=3d3; q=p dl1; max(p), count({q cs>=(m) for m in q}, match(p))",
+        "p=3d4; t=p cs4; u=t>0; t",
+        "beats(pool(draw(1,{1,4}),unique(2d2),2d2kh1,{m/2 for m in 2d2kh1},d2,2),2d3)",
         "{m+1 for m in {n//9 for n in draw(2,{1..3})}} cs1",
         "p=2d4!>=3; p kh2, p cs1",
         "p=2d3!; p kl1, p cs3",
@@ -136,7 +140,7 @@ def test_a_large_pool_with_some_dice_rolled_again():
     ],
 )
 def test_the_sweep_answers_without_listing_a_named_pool(text):
-    listing = mock.patch.object(Operations, "_listed", side_effect=AssertionError)
+    listing = mock.patch.object(terms, "all_rolls", side_effect=AssertionError)
     with always_by_views(), listing:
         assert_agree(text)
 
@@ -154,8 +158,7 @@ def test_a_pool_of_many_pools():
     assert odds(f"max({pool('3d2kh2', 20)})") == odds("max(60d2)")
     for asked in "pool({})kh2", "pool({})kl3", "pool({})dl1", "match(pool({}))":
         assert_agree(asked.format(f"{pool('draw(2,{1,2,2})', 3)}, unique(2d2), 2d2kl1"))
-    with pytest.raises(LimitError):
-        odds(f"max({'without(' * 20}9d6{',d6)' * 20})")
+    assert odds(f"max({'without(' * 20}6d6{',d6)' * 20})") == odds("max(without(6d6, 20d6))")
 
 
 def test_the_median_of_many_dice():

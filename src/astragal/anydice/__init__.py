@@ -61,9 +61,9 @@ def run(program: str, *, limits: Limits | None = None) -> list[Output]:
     if not isinstance(program, str):
         raise DiceError(f"An AnyDice program is text, not {type(program).__name__}.")
     limits = limits or PROGRAM_LIMITS
-    budget = Budget(limits, advice=RAISE_IT)
     try:
-        outputs = Interpreter(parse(program, limits), budget).run()
+        with Budget(limits, advice=RAISE_IT):
+            outputs = Interpreter(parse(program, limits)).run()
     except RecursionError as error:
         cause = "The calls or brackets here are nested too deep for Python's stack."
         raise _located(LimitError(cause, position_of(error.__traceback__)), program) from None

@@ -19,6 +19,7 @@ from astragal.anydice.syntax import Name
 from astragal.base.errors import DiceError, LimitError
 from astragal.base.stack import is_deep
 from astragal.base.text import shorten
+from astragal.probability import budget
 
 _Body = Callable[..., Value]
 _Key = tuple[object, ...]
@@ -53,7 +54,7 @@ class Functions:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._operators, self._budget = context.operators, context.operators.budget
+        self._operators = context.operators
         self._declared: dict[int, _Function] = {}  # by where the definition starts
         self._in_force: dict[Name, _Function] = {}
         self._results: dict[_Key, Value] = {}
@@ -71,7 +72,7 @@ class Functions:
 
     def define(self, definition: syntax.Define) -> None:
         """Bring a definition into force, in place of any other of its name."""
-        self._budget.spend(5)
+        budget.spend(5)
         if self._in_force.get(definition.name) is not self._declared[definition.at]:
             self._in_force[definition.name] = self._declared[definition.at]
             self.forget()
@@ -123,7 +124,7 @@ class Functions:
     ) -> Value:
         shape, count = (depth <= 0, *map(type, values)), len(function.types)
         compiled, converts = function.plans.get(shape) or self._plan(function, shape)
-        self._budget.spend(25 + 2 * len(values) + compiled.steps)
+        budget.spend(25 + 2 * len(values) + compiled.steps)
         body: _Body = compiled.make(depth, *values[count:])
         arguments = values[:count]
         if converts:
@@ -178,7 +179,7 @@ class Functions:
 
     def _remembered(self, body: _Body, call: object, *arguments: Value) -> Value:
         """Recursion meets the same rolls again, in dice that are not the same."""
-        self._budget.spend(10)
+        budget.spend(10)
         if self._operators.has_long_sequences:
             self._charge_for(arguments)
         result = self._results.get((call, arguments))
@@ -194,7 +195,7 @@ class Functions:
         """Hashing a sequence goes through all of it."""
         for value in values:
             if isinstance(value, tuple) and len(value) > SHORT:
-                self._budget.spend(len(value) // 4)
+                budget.spend(len(value) // 4)
 
     # Rolling
 
@@ -252,8 +253,8 @@ class Functions:
                 columns.append(rolled[-1].values)
         count = math.prod(len(rolls.ways) for rolls in rolled)
         bits = sum(rolls.bits for rolls in rolled)
-        self._budget.spend(100 + count * (steps + len(columns) // 2))
-        self._budget.multiplies(count * len(rolled), bits // 2, bits // 2 if len(rolled) > 1 else 0)
+        budget.spend(100 + count * (steps + len(columns) // 2))
+        budget.multiplies(count * len(rolled), bits // 2, bits // 2 if len(rolled) > 1 else 0)
 
         each = _first_fastest if function.carries else product
         shares: Iterable[int] = rolled[0].ways
@@ -265,7 +266,7 @@ class Functions:
             if case in tally:
                 tally[case] += share
             else:
-                self._budget.stores(2, bits)
+                budget.stores(2, bits)
                 tally[case] = share
         return self._operators.dice.mixture(list(tally.items()), sum(r.error for r in rolled))
 

@@ -19,6 +19,7 @@ from astragal.anydice.operators import COMPARISONS, SHORT, Operators
 from astragal.anydice.syntax import Block, Expression, Name
 from astragal.base.limits import too_deep
 from astragal.language.rules import MIRRORED
+from astragal.probability import budget
 
 Types: TypeAlias = dict[str, type]
 """Of each variable: int, tuple or Dice; object for any of them; NoneType if it may be unset."""
@@ -126,7 +127,7 @@ class _Compiler:
         self._context = context
         self._types: Types | None = types  # None after a result
         self._calls_are_empty = calls_are_empty
-        largest = context.operators.budget.limits.magnitude
+        largest = budget.current().limits.magnitude
         self._names: dict[str, object] = {"EMPTY": EMPTY, "LARGEST": largest}
         self._lines: list[tuple[str, int]] = []
         self._indent = 1
@@ -181,7 +182,7 @@ class _Compiler:
                 self._statement(statement, self._types)
 
     def _inner_block(self, block: Block, types: Types, at: int) -> Types | None:
-        self._context.operators.budget.spend(_NODE_STEPS + 3 * len(types))
+        budget.spend(_NODE_STEPS + 3 * len(types))
         self._types = dict(types)
         with self.indented():
             self.block(block)
@@ -262,7 +263,7 @@ class _Compiler:
     # Expressions
 
     def _value(self, node: Expression) -> Code:
-        self._context.operators.budget.spend(_NODE_STEPS)
+        budget.spend(_NODE_STEPS)
         self.cost += 1
         match node:
             case syntax.Number(value):
@@ -420,7 +421,7 @@ class _Compiler:
             )
             return Code(f"{run}({', '.join(code.text for code in converted)})", builtin.result)
         inherited = self._context.inherited.get(call.name, [])
-        self._context.operators.budget.spend(_NODE_STEPS * len(inherited))
+        budget.spend(_NODE_STEPS * len(inherited))
         self.variables.update(inherited)
         self.reads.update(f"v{name}" for name in inherited)
         values = "".join([*(f"{code.text}, " for code in codes), *(f"v{v}, " for v in inherited)])

@@ -8,9 +8,8 @@ from functools import wraps
 from typing import Any, TypeAlias, TypeVar, cast
 
 from astragal.base.limits import exceeded
-from astragal.probability import sums
+from astragal.probability import budget, sums
 from astragal.probability.arithmetic import combine
-from astragal.probability.budget import Budget
 from astragal.probability.pools import model, totals
 from astragal.probability.weights import Weights, certain, equally_likely, mix
 
@@ -53,10 +52,10 @@ def _remembered(method: F) -> F:
 
     @wraps(method)
     def remembering(self: Calculator, *arguments: object) -> object:
-        self.budget.spend(6)
+        budget.spend(6)
         key = method, *arguments
         if (found := self.memo.get(key)) is None:
-            self.budget.spend(150)
+            budget.spend(150)
             found = self.memo[key] = method(self, *arguments)
         return found
 
@@ -66,8 +65,7 @@ def _remembered(method: F) -> F:
 class Calculator:
     """Makes and combines dice, within one budget."""
 
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
+    def __init__(self) -> None:
         self.memo: dict[tuple[object, ...], object] = {}
         self._made: dict[tuple[object, ...], Dice] = {}
         self._has_rounded = False
@@ -78,7 +76,7 @@ class Calculator:
         self._made.clear()
 
     def _dice(self, terms: dict[Die, int], shift: int, size: int, error: float) -> Dice:
-        self.budget.spend(40 + 8 * len(terms))
+        budget.spend(40 + 8 * len(terms))
         key = frozenset(terms.items()), shift, size, error
         return self._made.setdefault(key, Dice(terms, shift, size, error))
 
@@ -88,20 +86,20 @@ class Calculator:
         """Whether to round. Once exactness is lost, or half of the work is spent, it is sooner."""
         if bits <= 2 * PRECISION:
             return False
-        work = self.budget.limits.work
-        is_pressed = self._has_rounded or 2 * self.budget.left < work
+        work = budget.current().limits.work
+        is_pressed = self._has_rounded or 2 * budget.current().left < work
         return bool(error) or bits > work // _STEPS_PER_EXACT_BIT // (8 if is_pressed else 1)
 
     def _single(self, die: Die, error: float) -> Dice:
         """One die with these odds, in lowest terms, and rounded if they are still too long."""
         if not die:
             return EMPTY
-        if max(max(die.ways), -min(die.ways)) > self.budget.limits.magnitude:
-            raise exceeded(self.budget.limits, "magnitude")
+        if max(max(die.ways), -min(die.ways)) > budget.current().limits.magnitude:
+            raise exceeded(budget.current().limits, "magnitude")
         if not error and not self._is_too_long(die.bits // 2, error):
-            self.budget.multiplies(8, die.bits, die.bits)
+            budget.multiplies(8, die.bits, die.bits)
             die = die.reduced()
-        self.budget.stores(2 * len(die), die.bits // 2)
+        budget.stores(2 * len(die), die.bits // 2)
         dice = self._dice({die: 1}, 0, 1, error)
         return self._rounded(dice) if self._is_too_long(die.bits, error) else dice
 
@@ -111,7 +109,7 @@ class Calculator:
         if surplus <= 0:
             return dice
         self._has_rounded = True
-        self.budget.stores(2 * len(die), PRECISION)
+        budget.stores(2 * len(die), PRECISION)
         rounded = Weights({value: ways >> surplus or 1 for value, ways in die.ways.items()})
         error = dice.error + dice.size * len(die) * 2.0 ** (2 - PRECISION)
         return self._dice({rounded: dice.size}, 0, dice.size, error)
@@ -121,7 +119,7 @@ class Calculator:
     @_remembered
     def fair(self, faces: Sequence[int]) -> Dice:
         """A die with these faces, each as likely as any other."""
-        return self._single(equally_likely(faces, self.budget), 0)
+        return self._single(equally_likely(faces), 0)
 
     @_remembered
     def collection(self, count: int, dice: Dice) -> Dice:
@@ -134,7 +132,7 @@ class Calculator:
                 if count
                 else self.fair((0,))
             )
-        self.budget.spend(count // 10)
+        budget.spend(count // 10)
         single = self.summed(dice)
         return self._dice({single.die: count}, 0, count, count * single.error)
 
@@ -149,7 +147,7 @@ class Calculator:
         if min(counts) < 0 or self._is_too_long(most * dice.die.bits, error):
             cases = [(self.collection(times, dice), ways) for times, ways in counts.items()]
             return self.mixture(cases, count.error)
-        return self._single(sums.repeated_at_random(dice.die, counts, self.budget), error)
+        return self._single(sums.repeated_at_random(dice.die, counts), error)
 
     def mixture(self, cases: Sequence[tuple[int | Dice, int]], error: float) -> Dice:
         """One of several cases, whose shares are right to within ``error``.
@@ -168,8 +166,8 @@ class Calculator:
         if error and 0 < len(kept) < len(cases):
             chance = sum(share for _, share in kept) / sum(share for _, share in cases)
             error = 2 * error / chance if chance > error else 1
-        self.budget.spend(50 + 4 * len(cases))
-        return self._single(mix(kept, self.budget), error + worst)
+        budget.spend(50 + 4 * len(cases))
+        return self._single(mix(kept), error + worst)
 
     # Sums
 
@@ -186,8 +184,8 @@ class Calculator:
         else:
             terms = terms | {die: terms.get(die, 0) + n for die, n in right.terms.items()}
             shift, error = shift + right.shift, error + right.error
-        if max(abs(shift), *terms.values()) > self.budget.limits.magnitude:
-            raise exceeded(self.budget.limits, "magnitude")
+        if max(abs(shift), *terms.values()) > budget.current().limits.magnitude:
+            raise exceeded(budget.current().limits, "magnitude")
         return self._dice(terms, shift, 1, error)
 
     def summed(self, dice: Dice) -> Dice:
@@ -211,9 +209,9 @@ class Calculator:
     @_remembered
     def _repeated(self, die: Die, count: int, error: float) -> Dice:
         if count < 2 or not self._is_too_long(count * (die.total - 1).bit_length(), error):
-            return self._single(sums.repeated(die, count, self.budget), error)
+            return self._single(sums.repeated(die, count), error)
         # Doubling, with a rounding at each step, never makes the long fractions at all.
-        self.budget.spend(len(die) * count)
+        budget.spend(len(die) * count)
         halves = (count // 2, count - count // 2)
         return self._added([self._rounded(self._repeated(die, n, 0)) for n in halves], error)
 
@@ -222,32 +220,32 @@ class Calculator:
         if len(parts) > 2 and self._is_too_long(bits, error):
             parts = [self._rounded(self._added(half, 0)) for half in (parts[::2], parts[1::2])]
         error += sum(part.error for part in parts)
-        return self._single(sums.add([part.die for part in parts], self.budget), error)
+        return self._single(sums.add([part.die for part in parts]), error)
 
     # Other operations
 
     @_remembered
     def negated(self, dice: Dice) -> Dice:
         """Each die with the signs of its faces changed."""
-        terms = {die.map(int.__neg__, self.budget): count for die, count in dice.terms.items()}
+        terms = {die.map(int.__neg__): count for die, count in dice.terms.items()}
         return self._dice(terms, -dice.shift, dice.size, dice.error)
 
     def mapped(self, dice: Dice, change: Callable[[int], int]) -> Dice:
         """A function of the total."""
         single = self.summed(dice)
-        return self._single(single.die.map(change, self.budget), single.error)
+        return self._single(single.die.map(change), single.error)
 
     @_remembered
     def combined(self, operation: str | Callable[[int, int], int], left: Dice, right: Dice) -> Dice:
         """A function of two totals, or an operator that means the same in our own notation."""
         if not (left.terms and right.terms):
             return EMPTY
-        left, right, budget = self.summed(left), self.summed(right), self.budget
+        left, right = self.summed(left), self.summed(right)
         if isinstance(operation, str):
-            die: Die = combine(operation, left.die, right.die, budget)
+            die: Die = combine(operation, left.die, right.die)
         else:
             budget.spend(5 * len(left.die) * len(right.die))
-            die = right.die.then(lambda b: left.die.map(lambda a: operation(a, b), budget), budget)
+            die = right.die.then(lambda b: left.die.map(lambda a: operation(a, b)))
         return self._single(die, left.error + right.error)
 
     @_remembered
@@ -259,8 +257,8 @@ class Calculator:
         if self._is_too_long(depth * single.die.bits, single.error):
             single = self._rounded(single)
         die, top = single.die, max(single.die.ways)
-        self.budget.stores(2 * len(die) * (depth + 1), die.bits * (depth + 1))
-        self.budget.multiplies((len(die) + 2) * depth, die.bits * depth, die.bits)
+        budget.stores(2 * len(die) * (depth + 1), die.bits * (depth + 1))
+        budget.multiplies((len(die) + 2) * depth, die.bits * depth, die.bits)
         ways: dict[int, int] = {}
         share = die.total**depth
         for tops in range(depth + 1):
@@ -286,8 +284,8 @@ class Calculator:
             return EMPTY
         parts = list(map(self.members, collections))
         pool = model.join(model.identical_dice(part.die, part.size) for part in parts)
-        kept = certain(model.keep(pool, model.fixed_window(ranks), self.budget))
-        total = totals.total(kept, totals.face_value, self.budget)
+        kept = certain(model.keep(pool, model.fixed_window(ranks)))
+        total = totals.total(kept)
         return self._single(total, sum(part.error for part in parts))
 
     def ranked(self, dice: Dice, times: Mapping[int, int]) -> Dice:
@@ -299,6 +297,6 @@ class Calculator:
         """How many times the dice show any of these values, which may be repeated."""
         if not dice.terms:
             return EMPTY
-        dice, scores = self.members(dice), equally_likely(values, self.budget).ways
-        each = dice.die.map(lambda face: scores.get(face, 0), self.budget).reduced()
+        dice, scores = self.members(dice), equally_likely(values).ways
+        each = dice.die.map(lambda face: scores.get(face, 0)).reduced()
         return self._dice({each: dice.size}, 0, 1, dice.error)

@@ -10,7 +10,7 @@ from astragal.anydice.operators import Operators, Value
 from astragal.anydice.scopes import Scope, inherited_by_name
 from astragal.base.errors import DiceError
 from astragal.base.text import shorten
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 
 _ORDERS = ("highest first", "lowest first")
 _OUTPUT_STEPS = 2000  # with what it costs to show
@@ -33,13 +33,13 @@ class Shown(NamedTuple):
 class Interpreter:
     """The state of one run."""
 
-    def __init__(self, program: syntax.Program, budget: Budget) -> None:
-        self._program, self._budget = program, budget
-        self._operators = Operators(budget)
+    def __init__(self, program: syntax.Program) -> None:
+        self._program = program
+        self._operators = Operators()
         self._outputs: list[Shown] = []
-        scopes = [(function.name, Scope(function, budget)) for function in program.definitions]
+        scopes = [(function.name, Scope(function)) for function in program.definitions]
         names: dict[str, object] = {"output": self._output, "configure": self._configure}
-        self._context = Context(self._operators, inherited_by_name(scopes, budget), names)
+        self._context = Context(self._operators, inherited_by_name(scopes), names)
         self._functions = Functions(self._context)
         names |= {"call": self._functions.call, "define": self._functions.define}
         for definition, (_, scope) in zip(program.definitions, scopes, strict=True):
@@ -62,7 +62,7 @@ class Interpreter:
             value = operators.roll(1, value)
         dice = operators.dice.summed(operators.as_dice(value))
         name = f"output {len(self._outputs) + 1}" if pieces is None else "".join(pieces)
-        self._budget.spend(_OUTPUT_STEPS + len(name) + 3 * len(dice.die))
+        budget.spend(_OUTPUT_STEPS + len(name) + 3 * len(dice.die))
         # A call that was cut short may have reached any later output, through a variable.
         warnings = (_DEPTH_WARNING,) if operators.has_reached_maximum_depth else ()
         numbers = {loop: held for loop, held in loops.items() if isinstance(held, int)}
@@ -70,7 +70,7 @@ class Interpreter:
 
     def _configure(self, setting: str, value: Value | str, at: int) -> int:
         """Change a setting, and give the maximum depth, which compiled code holds itself."""
-        self._budget.spend(10)
+        budget.spend(10)
         if setting == "position order":
             if value not in _ORDERS:
                 raise DiceError('"position order" is "highest first" or "lowest first".', at)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from astragal.anydice.dice import Dice
 from astragal.anydice.operators import Numbers, Operators, Value
 from astragal.anydice.syntax import SLOT, Name
+from astragal.probability import budget
 
 
 class Builtin(NamedTuple):
@@ -35,7 +36,7 @@ def _count(operators: Operators, values: Numbers, sequence: Numbers | Dice) -> V
     if operators.questions is not None:
         operators.note(("in", values))
     if len(values) * (4 + len(sequence)) > 100:
-        operators.budget.spend(len(values) * (4 + len(sequence)) // 6)
+        budget.spend(len(values) * (4 + len(sequence)) // 6)
     return sequence.count(values[0]) if len(values) == 1 else sum(map(sequence.count, values))
 
 
@@ -51,7 +52,7 @@ def _explode(operators: Operators, dice: Dice) -> Value:
 
 def _maximum(operators: Operators, dice: Dice) -> Value:
     faces = operators.dice.summed(dice).die.ways
-    operators.budget.spend(len(faces))
+    budget.spend(len(faces))
     return max(faces, default=0)
 
 
@@ -61,7 +62,7 @@ def _reverse(operators: Operators, sequence: Numbers) -> Value:
 
 def _sort(operators: Operators, sequence: Numbers) -> Value:
     if len(sequence) > 10:
-        operators.budget.spend(len(sequence) * len(sequence).bit_length() // 4)
+        budget.spend(len(sequence) * len(sequence).bit_length() // 4)
     return tuple(sorted(sequence, reverse=operators.highest_first))
 
 

@@ -11,7 +11,7 @@ from astragal.base.errors import DiceError
 from astragal.base.limits import exceeded
 from astragal.base.text import shorten
 from astragal.language.rules import MIRRORED, TESTS
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 
 Numbers: TypeAlias = tuple[int, ...]
 Value: TypeAlias = int | Numbers | Dice
@@ -29,9 +29,8 @@ _KINDS = {int: "a number", tuple: "a sequence", Dice: "dice"}
 class Operators:
     """The operations that compiled code calls. ``at`` is where to report a wrong type."""
 
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
-        self.dice = Calculator(budget)
+    def __init__(self) -> None:
+        self.dice = Calculator()
         self.highest_first = True
         self.explode_depth = 2
         self.maximum_depth = 10
@@ -39,7 +38,7 @@ class Operators:
         self.has_long_sequences = False
         self.questions: set[Question] | None = None
         """If it is a set, what has been counted in any sequence is added to it."""
-        self._magnitude = budget.limits.magnitude
+        self._magnitude = budget.current().limits.magnitude
         self._arithmetic: dict[str, Callable[[int, int], int]] = {
             **{"+": operator.add, "-": operator.sub, "*": operator.mul},
             **{"/": self.divide, "^": self.power},
@@ -50,7 +49,7 @@ class Operators:
     # Errors
 
     def too_large(self) -> NoReturn:
-        raise exceeded(self.budget.limits, "magnitude")
+        raise exceeded(budget.current().limits, "magnitude")
 
     def missing(self, name: str, at: int) -> NoReturn:
         raise DiceError(f"There is no variable named {shorten(name)}.", at)
@@ -71,7 +70,7 @@ class Operators:
     def charge(self, sequence: Numbers) -> Numbers:
         """Pay for one pass over a sequence."""
         if len(sequence) > SHORT:
-            self.budget.spend(len(sequence) // 2)
+            budget.spend(len(sequence) // 2)
         return sequence
 
     def total(self, sequence: Numbers) -> int:
@@ -102,8 +101,8 @@ class Operators:
         """Pay for a new sequence, before it is made."""
         if length > SHORT:
             self.has_long_sequences = True
-            is_huge = length > self.budget.limits.work // _STEPS_PER_MEMBER
-            self.budget.spend(length * (_STEPS_PER_MEMBER if is_huge else steps_each))
+            is_huge = length > budget.current().limits.work // _STEPS_PER_MEMBER
+            budget.spend(length * (_STEPS_PER_MEMBER if is_huge else steps_each))
 
     def paid_for(self, sequence: Numbers) -> Numbers:
         self.make_room(len(sequence), 1)
@@ -127,12 +126,12 @@ class Operators:
         if not isinstance(value, tuple):
             cause = f"A loop goes over a sequence, and this is {_KINDS[type(value)]}."
             raise DiceError(f"{cause} Put it in braces.", at)
-        self.budget.spend(steps * len(value))
+        budget.spend(steps * len(value))
         return value
 
     def loop_between(self, first: int, last: int, steps: int) -> range:
         if last >= first:
-            self.budget.spend(steps * (last - first + 1))
+            budget.spend(steps * (last - first + 1))
         return range(first, last + 1)
 
     # Operators
@@ -196,7 +195,7 @@ class Operators:
 
     def note(self, question: Question) -> None:
         if self.questions is not None and question not in self.questions:
-            self.budget.spend(20)
+            budget.spend(20)
             self.questions.add(question)
 
     def total_between(self, first: int, last: int, sequence: Numbers) -> int:
@@ -233,13 +232,13 @@ class Operators:
         positions = (positions,) if isinstance(positions, int) else self.charge(positions)
         if isinstance(value, Dice):
             size = value.size
-            self.budget.spend(30 + 2 * len(positions))
+            budget.spend(30 + 2 * len(positions))
             ranks = (size - p if self.highest_first else p - 1 for p in positions if 0 < p <= size)
             times = Counter(ranks)
             return self.dice.ranked(value, times) if times or not size else self.as_dice(0)
         if isinstance(value, int):
             digits = [-int(digit) if value < 0 else int(digit) for digit in str(abs(value))]
-            self.budget.spend(5 + 2 * len(digits))
+            budget.spend(5 + 2 * len(digits))
             value = tuple(digits if self.highest_first else digits[::-1])
         size, total = len(value), 0
         for position in positions:
@@ -252,7 +251,7 @@ class Operators:
         if not isinstance(value, Dice):
             return str(value) if isinstance(value, int) else "{?}" if value else "{}"
         die = self.dice.members(value).die
-        self.budget.spend(2 * len(die))
+        budget.spend(2 * len(die))
         faces = "{?}" if die else "{}"
         if die and die.total == len(die) == max(die.ways) - min(die.ways) + 1:
             low, high = min(die.ways), max(die.ways)

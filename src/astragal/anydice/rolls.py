@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from astragal.anydice.dice import Dice
 from astragal.anydice.operators import COMPARISONS, Operators, Question
+from astragal.probability import budget
 from astragal.probability.pools.materialize import count_rolls, sorted_rolls
 from astragal.probability.pools.model import IdenticalDice, stand_ins
 
@@ -23,14 +24,14 @@ def totals_of(dice: Dice, operators: Operators) -> Rolls:
     """Each total, from the lowest."""
     single = operators.dice.summed(dice)
     ways = single.die.ways
-    operators.budget.spend(2 * len(ways))
+    budget.spend(2 * len(ways))
     values = sorted(ways)
     return Rolls(values, [ways[value] for value in values], single.die.bits, single.error)
 
 
 def sequences_of(dice: Dice, operators: Operators) -> Rolls:
     """Each sorted roll of a collection."""
-    dice, budget = operators.dice.members(dice), operators.budget
+    dice = operators.dice.members(dice)
     if dice.size == 1:
         totals = totals_of(dice, operators)
         return totals._replace(values=zip(totals.values))
@@ -38,7 +39,7 @@ def sequences_of(dice: Dice, operators: Operators) -> Rolls:
     budget.spend(len(die) * size * (size if len(die) > 1 else 1))
     operators.make_room(size, 1)
     budget.spend(count_rolls(IdenticalDice(die, size)) * (3 + size // 3))
-    rolls, ways = sorted_rolls(die, size, operators.highest_first, budget)
+    rolls, ways = sorted_rolls(die, size, operators.highest_first)
     return Rolls(rolls, ways, size * die.bits, dice.error)
 
 
@@ -49,7 +50,7 @@ def how_many(dice: Dice) -> int:
 
 def merged_faces(dice: Dice, questions: Collection[Question], operators: Operators) -> Dice:
     """The collection, in which one face stands for all that answer each question as it does."""
-    dice, budget = operators.dice.members(dice), operators.budget
+    dice = operators.dice.members(dice)
     asked = [(sign, Counter(to) if isinstance(to, tuple) else to) for sign, to in questions]
     budget.spend(50 + len(dice.die) * (10 + 3 * len(asked)))
 
@@ -60,4 +61,4 @@ def merged_faces(dice: Dice, questions: Collection[Question], operators: Operato
         )
 
     stand_in = stand_ins({face: answers(face) for face in dice.die.ways}).__getitem__
-    return Dice({dice.die.map(stand_in, budget).reduced(): dice.size}, 0, dice.size, dice.error)
+    return Dice({dice.die.map(stand_in).reduced(): dice.size}, 0, dice.size, dice.error)

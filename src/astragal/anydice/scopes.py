@@ -7,14 +7,13 @@ so that its variables can be Python's locals and its result can be remembered.
 
 from astragal.anydice import syntax
 from astragal.anydice.syntax import Block, Define, Expression, Name
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 
 
 class Scope:
     """What one function's own body reads, assigns and calls."""
 
-    def __init__(self, definition: Define, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, definition: Define) -> None:
         self.inherited: set[str] = set()
         """The variables that it may read before it has assigned them."""
         self.assigned: set[str] = set()
@@ -25,7 +24,7 @@ class Scope:
     def _block(self, block: Block, known: frozenset[str]) -> frozenset[str] | None:
         """The variables that are sure to be assigned after a block; None if it always returns."""
         for statement in block:
-            self._budget.spend(len(known))
+            budget.spend(len(known))
             match statement:
                 case syntax.Assign(name, value):
                     self._read(value, known)
@@ -66,7 +65,7 @@ class Scope:
             self._read(child, known)
 
 
-def inherited_by_name(scopes: list[tuple[Name, Scope]], budget: Budget) -> dict[Name, list[str]]:
+def inherited_by_name(scopes: list[tuple[Name, Scope]]) -> dict[Name, list[str]]:
     """What a call of each name must be passed, whichever definition is in force when it is made."""
     inherited: dict[Name, set[str]] = {name: set() for name, _ in scopes}
     size = -1

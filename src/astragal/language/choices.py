@@ -31,9 +31,9 @@ def outcome_of(option: Expr) -> Expr:
     return loop.value if (loop := loop_of(option)) else option
 
 
-def names_read(choice: Choice) -> list[Symbol]:
-    """All that the options depend on. Other names are known too, but can change no choice."""
-    inside: list[Expr] = [choice]
+def names_read(root: Expr) -> list[Symbol]:
+    """The outer names that it depends on. A chooser knows others too, but they change nothing."""
+    inside = [root]
     for node in inside:
         outer = node.facts.routine.outer_names if node.facts.routine else []
         inside += [use.node for use in node.facts.uses + outer]

@@ -1,18 +1,19 @@
 """The functions of the notation. An entry here rolls, reads, is explained and has exact odds."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations
 from operator import getitem, gt
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from astragal.base.errors import DiceError, LimitError
 from astragal.language import readers, rules
 from astragal.language.nodes import Call, Expr, Rational, Scalar
 
+T = TypeVar("T")
 _MOST_IN_SUBSETS = 300_000
 Parameter: TypeAlias = Literal["number", "value", "pool", "members"]
 """A ``value`` may be text. ``members`` is a pool, or a single value as a pool of one."""
@@ -94,14 +95,18 @@ def _extreme(name: str, pick: Callable[..., Any], end: str) -> dict[str, Functio
             name, of_values, pick, f"the {end} of {{}}", variadic=True, rising=True, **shared
         ),
         f"{end} member": Function(
-            name, ("pool",), lambda values: pick(values, default=0), f"take the {end}", **shared
+            name,
+            ("pool",),
+            lambda values: pick(values) if values else 0,
+            f"take the {end}",
+            **shared,
         ),
     }
 
 
-def _tally(values: Sequence[Any]) -> dict[Any, int]:
+def tally(values: Iterable[T]) -> dict[T, int]:
     """As a `Counter`, which takes three times as long for a handful of dice."""
-    counts: dict[Any, int] = {}
+    counts: dict[T, int] = {}
     for value in values:
         counts[value] = counts.get(value, 0) + 1
     return counts
@@ -110,7 +115,7 @@ def _tally(values: Sequence[Any]) -> dict[Any, int]:
 def _largest_set(values: Sequence[Any]) -> int:
     if 0 < len(values) < 8:
         return max(map(values.count, values))
-    return max(_tally(values).values(), default=0)
+    return max(tally(values).values(), default=0)
 
 
 def _longest_straight(values: Sequence[Rational]) -> int:
@@ -129,12 +134,12 @@ def occurrences(member: Scalar, wanted: Scalar) -> int:
 
 
 def _mode(values: Sequence[Rational]) -> Rational:
-    counts = _tally(values)
+    counts = tally(values)
     return max(zip(counts.values(), counts, strict=True))[1] if counts else 0
 
 
 def _without(values: Sequence[Scalar], others: Sequence[Scalar]) -> list[int]:
-    owed, places = _tally(others), []
+    owed, places = tally(others), []
     for place, value in enumerate(values):
         if owed.get(value):
             owed[value] -= 1
@@ -191,7 +196,7 @@ def _subsets(values: Sequence[Any], size: Rational | None = None) -> list[tuple[
         return [part for n in range(most + 1) for part in dict.fromkeys(combinations(ordered, n))]
     parts: list[tuple[Any, ...]] = [()] if most >= 0 and least <= len(values) else []
     left = len(values)
-    for value, copies in sorted(_tally(values).items(), reverse=True):
+    for value, copies in sorted(tally(values).items(), reverse=True):
         left, longer, members = left - copies, [], 0
         for part in parts:
             fewest = max(0, least - left - len(part))
@@ -311,7 +316,7 @@ FUNCTIONS: dict[str, Function] = {
     "sets": Function(
         "sets",
         ("members",),
-        lambda values: list(_tally(values).values()),
+        lambda values: list(tally(values).values()),
         "take the size of each set of equal ones",
         gives="numbers",
         example="sets(5d6)",
@@ -371,7 +376,7 @@ FUNCTIONS: dict[str, Function] = {
     "large sets": Function(
         "sets",
         ("pool", "number"),
-        lambda values, least: sum(count >= least for count in _tally(values).values()),
+        lambda values, least: sum(count >= least for count in tally(values).values()),
         "count the sets of {} or more equal ones",
         is_native=False,
         reader=readers.LARGE_SETS,

@@ -15,8 +15,7 @@ from astragal.base.limits import Limits
 from astragal.distribution import Distribution, in_order
 from astragal.luck.cup import Cup, filled
 from astragal.luck.level import bent
-from astragal.probability import sums
-from astragal.probability.budget import Budget
+from astragal.probability import budget, sums
 from astragal.probability.weights import Weights, certain, equally_likely
 
 _Ways: TypeAlias = dict[int, int]
@@ -31,28 +30,24 @@ class _Run(NamedTuple):
 
 
 def odds_of_turn(cup: Cup, level: int, limits: Limits) -> Distribution[int]:
-    budget = Budget(
-        limits, advice="For an estimate, roll many turns with both bounds at this luck."
-    )
-    runs = list(_runs(cup, budget))
-    if level:
-        left = _room_left(runs, _pushes(cup, level, budget), abs(level) + 1, budget)
-    else:
-        left = sums.add([run.room.map(run.multiplier.__mul__, budget) for run in runs], budget).ways
+    advice = "For an estimate, roll many turns with both bounds at this luck."
+    with budget.Budget(limits, advice):
+        runs = list(_runs(cup))
+        if level:
+            left = _room_left(runs, _pushes(cup, level), abs(level) + 1)
+        else:
+            left = sums.add([run.room.map(run.multiplier.__mul__) for run in runs]).ways
     extreme, sign = (cup.max_potential, -1) if level > 0 else (cup.min_potential, 1)
     return Distribution(in_order({extreme + sign * room: ways for room, ways in left.items()}))
 
 
-def _runs(cup: Cup, budget: Budget) -> Iterator[_Run]:
+def _runs(cup: Cup) -> Iterator[_Run]:
     for multiplier, run in groupby(filled(cup), lambda dice: dice.multiplier):
-        rooms = [
-            sums.repeated(equally_likely(range(dice.sides), budget), dice.count, budget)
-            for dice in run
-        ]
-        yield _Run(multiplier, sums.add(rooms, budget))
+        rooms = [sums.repeated(equally_likely(range(dice.sides)), dice.count) for dice in run]
+        yield _Run(multiplier, sums.add(rooms))
 
 
-def _pushes(cup: Cup, level: int, budget: Budget) -> list[_Ways]:
+def _pushes(cup: Cup, level: int) -> list[_Ways]:
     """For each room that the cup can have, how many draws of luck give each push short of it."""
     least, most = sum(dice.min_outcome for dice in cup), sum(dice.max_outcome for dice in cup)
     values = range(most, least - 1, -1) if level > 0 else range(least, most + 1)
@@ -66,30 +61,30 @@ def _pushes(cup: Cup, level: int, budget: Budget) -> list[_Ways]:
     return pushes
 
 
-def _room_left(runs: list[_Run], pushes: list[_Ways], draws: int, budget: Budget) -> dict[Any, int]:
+def _room_left(runs: list[_Run], pushes: list[_Ways], draws: int) -> dict[Any, int]:
     before: list[Weights[Any]] = [certain(0)]
     for run in runs:
-        before.append(sums.add([before[-1], run.room], budget))
+        before.append(sums.add([before[-1], run.room]))
     every_way = before.pop().total * draws
     bits = every_way.bit_length()
     left: dict[Any, int] = defaultdict(int)
     after: _Table = {0: {0: 1}}
     for run in reversed(runs):
-        for later, own in _ending_in(run, before.pop(), len(after), pushes, bits, budget).items():
-            both = sums.add([Weights[Any](own), Weights[Any](after[later])], budget)
+        for later, own in _ending_in(run, before.pop(), len(after), pushes, bits).items():
+            both = sums.add([Weights[Any](own), Weights[Any](after[later])])
             # A part that is certain counts as one way there, whatever its weight.
             scale = sum(own.values()) * sum(after[later].values()) // both.total
             budget.stores(len(both), bits)
             for room, ways in both.ways.items():
                 left[room] += ways * scale
         if before:
-            after = _joined(run, after, bits, budget)
+            after = _joined(run, after, bits)
     left[0] += every_way - sum(left.values())  # luck did not run out
     return left
 
 
 def _ending_in(
-    run: _Run, before: Weights[int], laters: int, pushes: list[_Ways], bits: int, budget: Budget
+    run: _Run, before: Weights[int], laters: int, pushes: list[_Ways], bits: int
 ) -> _Table:
     """For each room that the later runs can have, what is left of this one if luck ends in it."""
     rooms = len(before) + len(run.room) - 1
@@ -111,7 +106,7 @@ def _ending_in(
     return table
 
 
-def _joined(run: _Run, after: _Table, bits: int, budget: Budget) -> _Table:
+def _joined(run: _Run, after: _Table, bits: int) -> _Table:
     """For each room that this run and the later ones can have, what it is worth to the total."""
     budget.stores(len(run.room) * sum(map(len, after.values())), bits)
     table: _Table = defaultdict(lambda: defaultdict(int))

@@ -10,30 +10,30 @@ from astragal.base.errors import DiceError
 from astragal.base.ordering import ascending
 from astragal.language import rules
 from astragal.language.nodes import Rational
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.grid import FRACTION_STEPS, Grid, is_whole
 from astragal.probability.weights import Die, Weights
 
 
-def combine(sign: str, left: Die, right: Die, budget: Budget, at: int | None = None) -> Die:
+def combine(sign: str, left: Die, right: Die, at: int | None = None) -> Die:
     """The odds of ``left sign right``: each pair of values counts the product of their ways."""
     if sign in rules.COMPARISONS:
-        return _compare(sign, left, right, budget)
+        return _compare(sign, left, right)
     if sign in rules.DIVISIONS and 0 in right.ways:
         raise DiceError("This can divide by zero.", at)
     if sign in ("and", "or"):
-        left, right = left.map(bool, budget), right.map(bool, budget)
+        left, right = left.map(bool), right.map(bool)
     pairs = len(left) * len(right)
     budget.multiplies(pairs, left.bits, right.bits)
     whole = is_whole(left) and is_whole(right)
-    if sign == "*" and whole and (product := _dense_product(left, right, budget)):
+    if sign == "*" and whole and (product := _dense_product(left, right)):
         return product
     budget.spend(pairs * (1 if whole and sign != "/" else 2 * FRACTION_STEPS))
     ways: dict[Rational, int] = {}
     operate = rules.OPERATORS[sign]
     if sign == "**":  # the one operator that can fail in ways that its sides do not show
         budget.spend(pairs * 20 * FRACTION_STEPS)
-        operate = partial(rules.calculate, sign, limits=budget.limits, at=at or 0)
+        operate = partial(rules.calculate, sign, limits=budget.current().limits, at=at or 0)
     for first, ways_of_first in left.ways.items():
         before = len(ways)
         for second, ways_of_second in right.ways.items():
@@ -43,16 +43,19 @@ def combine(sign: str, left: Die, right: Die, budget: Budget, at: int | None = N
     return Weights(ways, left.total * right.total)
 
 
-def bounded(odds: Die, budget: Budget, at: int | None) -> Die:
+def bounded(odds: Die, at: int | None) -> Die:
     """The same odds, unless an outcome passes `Limits.magnitude`."""
-    if odds.span and abs(odds.span.start) + abs(odds.span.stop) <= budget.limits.magnitude:
+    if (
+        odds.span
+        and abs(odds.span.start) + abs(odds.span.stop) <= budget.current().limits.magnitude
+    ):
         return odds
     for value in (min(odds.ways), max(odds.ways)) if is_whole(odds) else odds.ways:
-        rules.bounded(value, budget.limits, at)
+        rules.bounded(value, budget.current().limits, at)
     return odds
 
 
-def _dense_product(left: Die, right: Die, budget: Budget) -> Die | None:
+def _dense_product(left: Die, right: Die) -> Die | None:
     """Each value of one side adds the whole of the other to a list, at a stride of its own."""
     few, many = sorted(cast("list[Weights[int]]", [left, right]), key=len)
     low, high = min(many.ways), max(many.ways)
@@ -69,10 +72,10 @@ def _dense_product(left: Die, right: Die, budget: Budget) -> Die | None:
         sums[places] = map(add, sums[places], map(mul, row[first - low :], repeat(times)))
         if is_square:
             sums[value * value] += ways * ways
-    return grid.weights(sums, few.total * many.total, budget)
+    return grid.weights(sums, few.total * many.total)
 
 
-def _compare(sign: str, left: Die, right: Die, budget: Budget) -> Die:
+def _compare(sign: str, left: Die, right: Die) -> Die:
     """Only whether left is above, at or below right matters, which running totals tell."""
     budget.stores(len(left.ways) + len(right.ways), right.bits)
     if len(right.ways) == 1:

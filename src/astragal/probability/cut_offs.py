@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from astragal.language import nodes, traversal
 from astragal.language.nodes import Expr, Facts
+from astragal.probability import budget
 
 NEGLIGIBLE = Fraction(1, 10**12)
 Site: TypeAlias = int | Facts
@@ -29,8 +30,8 @@ class CutOffs:
     afterwards, so it is guessed, and `replan` says whether the odds are worth working out again.
     """
 
-    def __init__(self, root: Expr) -> None:
-        self._root = root
+    def __init__(self, root: Expr, depth: int | None) -> None:
+        self._root, self._depth = root, depth
         self._repeats: dict[Facts, Fraction | int] = {}
         self._chances: dict[Site, Fraction] = {}
 
@@ -41,6 +42,16 @@ class CutOffs:
     def allowance(self, site: Site) -> Fraction:
         """The chance of a cut that one roll of this site must stay under."""
         return NEGLIGIBLE / (len(self._planned) * self._planned.get(site, _GUESS))
+
+    def depth_of(self, how: nodes.Explode, chains: Fraction, again: int, sides: int) -> int:
+        """Any that was asked for, or else the least at which few enough chains go on."""
+        (cut, out_of), depth, asked = chains.as_integer_ratio(), 0, self._depth
+        allowed, among = self.allowance(how.at).as_integer_ratio() if asked is None else (0, 1)
+        while cut and cut * among >= allowed * out_of and depth != asked:
+            budget.spend(60 + out_of.bit_length())
+            cut, out_of, depth = cut * again, out_of * sides, depth + 1
+        self.note(how.at, Fraction(cut, out_of))
+        return depth
 
     def is_exact(self) -> bool:
         return not any(self._chances.values())
@@ -74,7 +85,11 @@ class CutOffs:
         return Fraction(min(1, sum(rolls[site] * cut for site, cut in self._chances.items())))
 
     def replan(self) -> bool:
-        if not self._repeats or not self._chances or self.total < NEGLIGIBLE:
+        if (
+            self._depth is not None
+            or not (self._repeats and self._chances)
+            or self.total < NEGLIGIBLE
+        ):
             return False
         earlier, self._planned = self._planned, self._rolls(margin=_MARGIN, least=_GUESS)
         if earlier != self._planned:

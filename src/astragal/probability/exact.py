@@ -9,13 +9,12 @@ from typing import cast
 from astragal.language import nodes, rules
 from astragal.language.checks import Checked
 from astragal.language.traversal import rolled_nodes, walk
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.cut_offs import CutOffs
-from astragal.probability.evaluator import Evaluator
 from astragal.probability.grid import all_whole
-from astragal.probability.pools.model import Roll
-from astragal.probability.pools.redraws import Explosions
-from astragal.probability.weights import Weights, odds_of
+from astragal.probability.loops.bodies import Body
+from astragal.probability.loops.calls import Calls
+from astragal.probability.weights import Row, Weights
 
 
 class Solver:
@@ -25,7 +24,7 @@ class Solver:
     """
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, Evaluator] = {}
+        self._kept: dict[Hashable, Calls] = {}
         self._spent = 0
 
     def weights(
@@ -36,25 +35,22 @@ class Solver:
         loops = _loops_in(checked) if variables else []
         read = [node.name for node in loops if type(node) is nodes.Name and not node.facts.symbol]
         key = (checked, depth, *map(variables.get, read))
-        if evaluator := self._kept.pop(key, None):
-            evaluator.start_again(variables)
-        else:
-            explosions = Explosions(CutOffs(checked.root), depth, Budget(checked.limits))
-            evaluator = Evaluator(variables, explosions)
-        budget, cut_offs = evaluator.budget, evaluator.cut_offs
-        while True:
-            odds = odds_of(evaluator.odds(checked.root, evaluator.scopes.knowing[frozenset()])({}))
-            if depth is not None or not cut_offs.replan():
-                break
-            evaluator = Evaluator(variables, Explosions(cut_offs, depth, budget))
-        is_whole, rows = odds.span or all_whole(odds.ways), cast("Weights[Roll]", odds).ways
-        if not is_whole and not (checked.width > 1 and all_whole(chain.from_iterable(rows))):
-            odds = odds.map(partial(rules.rounded, rounding=checked.program.rounding), budget)
-            is_whole = all_whole(odds.ways)
-        budget.spend(len(odds) * (3 if is_whole else 30))
+        cut_offs = CutOffs(checked.root, depth)
+        calls = self._kept.pop(key, None) or Calls(checked, variables, cut_offs)
+        calls.variables, cut_offs = variables, calls.cut_offs
+        with budget.Budget(checked.limits) as paid:
+            odds = calls.result((Body("result", checked.root),))
+            while cut_offs.replan():
+                calls = Calls(checked, variables, cut_offs)
+                odds = calls.result((Body("result", checked.root),))
+            is_whole, rows = odds.span or all_whole(odds.ways), cast("Weights[Row]", odds).ways
+            if not is_whole and not (checked.width > 1 and all_whole(chain.from_iterable(rows))):
+                odds = odds.map(partial(rules.rounded, rounding=checked.program.rounding))
+                is_whole = all_whole(odds.ways)
+            budget.spend(len(odds) * (3 if is_whole else 30))
         if loops and cut_offs.is_exact():
-            self._kept[key], self._spent = evaluator, self._spent + budget.limits.work - budget.left
-            if self._spent > budget.limits.work:
+            self._kept[key], self._spent = calls, self._spent + paid.limits.work - paid.left
+            if self._spent > paid.limits.work:
                 self._kept, self._spent = {}, 0
         return odds.ways, cut_offs.total
 

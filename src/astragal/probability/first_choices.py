@@ -8,21 +8,23 @@ from typing import TypeAlias, cast
 from astragal.base.errors import LimitError
 from astragal.base.memo import Memo
 from astragal.language import nodes
-from astragal.language.choices import leads_to_a_choice
+from astragal.language.choices import leads_to_a_choice, names_read
 from astragal.language.nodes import Expr, Facts, Routine, Symbol
-from astragal.probability.evaluator import Evaluator
-from astragal.probability.scope import Key, Values
-from astragal.probability.weights import odds_of
+from astragal.probability import budget
+from astragal.probability.loops.bodies import Body
+from astragal.probability.loops.calls import Calls
+from astragal.probability.pools.materialize import all_rolls
 
+Values: TypeAlias = dict[Symbol, Hashable]
 Meeting: TypeAlias = tuple[nodes.Choice, Values]
-_Call: TypeAlias = tuple[Routine | None, tuple[tuple[Key, Hashable], ...]]
+_Call: TypeAlias = tuple[Routine | None, tuple[tuple[Symbol, Hashable], ...]]
 """With its names. That of no routine is the whole text."""
 _STEPS, _WORK_PER_CALL = 150, 2_000
 
 
-def first_choices(root: Expr, evaluator: Evaluator) -> list[Meeting]:
+def first_choices(root: Expr, calls: Calls) -> list[Meeting]:
     """A call is taken not to return until it is found to. Its callers are then searched again."""
-    search = _Search(root, evaluator)
+    search = _Search(root, calls)
     while search.waiting:
         search.caller = routine, values = search.waiting.popitem(last=False)[0]
         if search.passes(routine.body if routine else root, dict(values)):
@@ -32,8 +34,9 @@ def first_choices(root: Expr, evaluator: Evaluator) -> list[Meeting]:
 
 
 class _Search:
-    def __init__(self, root: Expr, evaluator: Evaluator) -> None:
-        self._evaluator, self._budget, self._top = evaluator, evaluator.budget, root.facts.binds
+    def __init__(self, root: Expr, calls: Calls) -> None:
+        self._calls, self._top = calls, root.facts.binds
+        self._bodies: dict[tuple[int, bool], Body] = {}
         self._chooses: dict[Facts, bool] = {}
         self.caller: _Call = None, ()
         self.waiting: OrderedDict[_Call, None] = OrderedDict({self.caller: None})
@@ -45,7 +48,7 @@ class _Search:
         """Whether it can be rolled without meeting a choice. Those that it can meet are noted."""
         if not self._may_choose(node):
             return True
-        self._budget.spend(_STEPS)
+        budget.spend(_STEPS)
         match node:
             case nodes.Choice():
                 self.found.append((node, values))
@@ -70,17 +73,17 @@ class _Search:
         return self._chooses[node.facts]
 
     def _outcomes(self, node: Expr, values: Values, as_pool: bool = False) -> Sequence[Hashable]:
-        evaluator = self._evaluator
-        scope = evaluator.scopes.knowing[frozenset(values)]
-        odds = odds_of(evaluator.odds(node, scope, as_pool)(values))
-        return list((evaluator.operations.rolls(odds) if as_pool else odds).ways)
+        if not (body := self._bodies.get(key := (id(node), as_pool))):
+            body = self._bodies[key] = Body("result", node, names_read(node), as_pool)
+        odds = self._calls.result((body, *[values[name] for name in body.names]))
+        return list((all_rolls(odds) if as_pool else odds).ways)
 
     def _with(self, symbol: Symbol, cases: list[Values]) -> Iterator[Values]:
         assert symbol.value
         for case in cases:
             if self.passes(symbol.value, case):
                 outcomes = self._outcomes(symbol.value, case, symbol.holds_members)
-                self._budget.spend(_STEPS * len(outcomes))
+                budget.spend(_STEPS * len(outcomes))
                 yield from (case | {symbol: outcome} for outcome in outcomes)
 
     def _block(self, block: nodes.Block, values: Values) -> bool:
@@ -124,7 +127,7 @@ class _Search:
         pairs = zip(call.facts.uses, routine.parameters, strict=True)
         each = [self._outcomes(use.node, values, symbol.holds_members) for use, symbol in pairs]
         for arguments in product(*each):
-            self._budget.spend(_STEPS)
+            budget.spend(_STEPS)
             called = routine, (*outer, *zip(routine.parameters, arguments, strict=True))
             if called in self.returning:
                 passes = True
@@ -132,7 +135,7 @@ class _Search:
             if called not in self.callers:
                 self.waiting[called] = None
             self.callers.setdefault(called, {})[self.caller] = None
-        if len(self.callers) > self._budget.limits.work // _WORK_PER_CALL:
+        if len(self.callers) > budget.current().limits.work // _WORK_PER_CALL:
             cause = f"{routine.name} seems to call itself without end before it comes to a choice."
             raise LimitError(f"{cause} Give it a limit, such as a number of turns.", call.at)
         return passes

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from astragal.language.nodes import Rational
 from astragal.language.rules import simplest
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.weights import Weights
 
 FRACTION_STEPS = 25  # what arithmetic on one Fraction costs
@@ -42,7 +42,7 @@ class Grid(NamedTuple):
             coefficients[(value - start) // step] = ways
         return coefficients
 
-    def weights(self, coefficients: Sequence[int], total: int, budget: Budget) -> Weights[Rational]:
+    def weights(self, coefficients: Sequence[int], total: int) -> Weights[Rational]:
         start, step = self.start, self.step
         values: Iterable[Rational]
         span = None

@@ -9,14 +9,7 @@ from astragal.language.choices import Option, Policy
 from astragal.language.nodes import Choice
 from astragal.probability.budget import RAISE_IT, Budget
 from astragal.probability.cut_offs import CutOffs
-from astragal.probability.evaluator import Evaluator
-from astragal.probability.pools.redraws import Explosions
-
-
-def adviser(checked: Checked, variables: Mapping[str, int]) -> Evaluator:
-    """It keeps all that it has solved, and pays for it from one budget."""
-    budget = Budget(checked.limits, RAISE_IT)
-    return Evaluator(variables, Explosions(CutOffs(checked.root), None, budget))
+from astragal.probability.loops.calls import Calls
 
 
 class _Player:
@@ -24,25 +17,27 @@ class _Player:
 
     def __init__(self, checked: Checked, variables: Mapping[str, int]) -> None:
         self._checked, self._variables, self._lock = checked, variables, threading.Lock()
+        self._budget = Budget(checked.limits, RAISE_IT)
         self._forget()
 
     def _forget(self) -> None:
-        self._adviser, self._spent = adviser(self._checked, self._variables), 0
+        self._calls = Calls(self._checked, self._variables, CutOffs(self._checked.root, None))
         self._taken: dict[Hashable, Option | None] = {}
+        self._spent = 0
 
     def start_a_roll(self) -> None:
         with self._lock:
-            budget = self._adviser.budget
-            self._spent += budget.limits.work - budget.left
-            budget.left = budget.limits.work
-            if self._spent > budget.limits.work:
+            work = self._checked.limits.work
+            self._spent, self._budget.left = self._spent + work - self._budget.left, work
+            if self._spent > work:
                 self._forget()
 
     def take(self, choice: Choice, known: Sequence[Hashable]) -> Option | None:
         with self._lock:
             if (key := (choice.facts, *known)) not in self._taken:
                 try:
-                    _, self._taken[key] = self._adviser.loops.decision(choice, known)
+                    with self._budget:
+                        _, self._taken[key] = self._calls.decision(choice, known)
                 except BaseException:
                     self._forget()
                     raise

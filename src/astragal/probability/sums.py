@@ -6,29 +6,41 @@ If the coefficient of x^v is the ways to roll v, multiplying adds values and mul
 import math
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from typing import cast
 
 from flint import fmpz_poly
 
 from astragal.language.nodes import Rational
+from astragal.probability import budget
 from astragal.probability.arithmetic import combine
-from astragal.probability.budget import Budget
-from astragal.probability.grid import Grid, common_step, grid_of, is_whole
+from astragal.probability.grid import Grid, common_step, grid_of, is_whole, unpack
 from astragal.probability.weights import Die, Weights, certain, mix
 
+_SHORT = 20_000  # bits, below which Python's integers take less time than FLINT takes to start
 
-def _weights(polynomial: fmpz_poly, grid: Grid, total: int, budget: Budget) -> Die:
+
+def _polynomial(coefficients: list[int], length: int, total: int) -> fmpz_poly:
+    """For a result of this length and total. A short one is an integer, which acts the same."""
+    if length * (width := total.bit_length() // 8 + 1) * 8 > _SHORT:
+        return fmpz_poly(coefficients)
+    return cast("fmpz_poly", sum([n << 8 * width * place for place, n in enumerate(coefficients)]))
+
+
+def _weights(polynomial: fmpz_poly | int, grid: Grid, total: int) -> Die:
     budget.stores(2 * grid.length, total.bit_length())
-    return grid.weights(list(map(int, polynomial.coeffs())), total, budget)
+    if isinstance(polynomial, int):
+        return grid.weights(unpack(polynomial, total.bit_length() // 8 + 1, grid.length), total)
+    return grid.weights(list(map(int, polynomial.coeffs())), total)
 
 
-def add(terms: Sequence[Die], budget: Budget) -> Die:
+def add(terms: Sequence[Die]) -> Die:
     """The sum of independent terms. Those with wide gaps are added pair by pair."""
     constant = sum([term.first for term in terms if len(term.ways) == 1])
     terms = [term for term in terms if len(term.ways) > 1]
     if not terms:
         return certain(constant)
     if len(terms) == 1:
-        return shifted(terms[0], constant, budget)
+        return shifted(terms[0], constant)
     sizes = [len(term.ways) for term in terms]
     budget.spend(3 * sum(sizes))
     combinations = math.prod(sizes)
@@ -38,31 +50,30 @@ def add(terms: Sequence[Die], budget: Budget) -> Die:
         grids = [grid_of(term.ways, step) for term in terms]
     length = sum([grid.length - 1 for grid in grids]) + 1
     if length > 2 * combinations:
-        return shifted(reduce(lambda a, b: combine("+", a, b, budget), terms), constant, budget)
+        return shifted(reduce(lambda a, b: combine("+", a, b), terms), constant)
     total = math.prod([term.total for term in terms])
     budget.convolves(length + length * len(terms).bit_length() // 4, total.bit_length())
     start = constant + sum([grid.start for grid in grids])
-    factors = list(map(fmpz_poly, map(Grid.coefficients, grids, terms)))
+    factors = [_polynomial(own, length, total) for own in map(Grid.coefficients, grids, terms)]
     while len(factors) > 1:  # in pairs, so that the two sides of a product are alike in size
         unpaired = [factors.pop()] if len(factors) % 2 else []
         factors = [a * b for a, b in zip(factors[::2], factors[1::2], strict=True)] + unpaired
-    return _weights(factors[0], Grid(start, grids[0].step, length), total, budget)
+    return _weights(factors[0], Grid(start, grids[0].step, length), total)
 
 
-def shifted(odds: Die, constant: Rational, budget: Budget) -> Die:
+def shifted(odds: Die, constant: Rational) -> Die:
     """The sum with a constant."""
     if not constant:
         return odds
     if type(constant) is not int or not is_whole(odds):
-        return combine("+", certain(constant), odds, budget)
+        return combine("+", certain(constant), odds)
     budget.spend(3 * len(odds.ways))
-    span = odds.span and range(
-        odds.span.start + constant, odds.span.stop + constant, odds.span.step
-    )
+    span = odds.span
+    span = span and range(span.start + constant, span.stop + constant, span.step)
     return Weights({value + constant: n for value, n in odds.ways.items()}, odds.total, span)
 
 
-def repeated(die: Die, count: int, budget: Budget) -> Die:
+def repeated(die: Die, count: int) -> Die:
     """The sum of ``count`` rolls."""
     if count == 1:
         return die
@@ -73,11 +84,12 @@ def repeated(die: Die, count: int, budget: Budget) -> Die:
     grid, bits = faces.repeated(count), count * (die.total - 1).bit_length()
     if faces.length == die.total == sides:
         budget.spend(grid.length * (6 + bits // 150))
-        return grid.weights(_uniform_ways(sides, count), die.total**count, budget)
+        return grid.weights(_uniform_ways(sides, count), die.total**count)
     if is_sparse(grid, sides, count):
-        return reduce(lambda so_far, _: combine("+", die, so_far, budget), range(count - 1), die)
+        return reduce(lambda so_far, _: combine("+", die, so_far), range(count - 1), die)
     budget.convolves(grid.length, bits)
-    return _weights(fmpz_poly(faces.coefficients(die)) ** count, grid, die.total**count, budget)
+    total = die.total**count
+    return _weights(_polynomial(faces.coefficients(die), grid.length, total) ** count, grid, total)
 
 
 def is_sparse(grid: Grid, faces: int, count: int) -> bool:
@@ -86,22 +98,27 @@ def is_sparse(grid: Grid, faces: int, count: int) -> bool:
     return fewer < 100 and grid.length > 100 + math.comb(fewer + more, fewer) * count * 2
 
 
-def repeated_at_random(die: Die, counts: Mapping[int, int], budget: Budget) -> Die:
+def repeated_at_random(die: Die, counts: Mapping[int, int]) -> Die:
     """The sum of a rolled number of rolls: the counts' polynomial, evaluated at the die's."""
     most = max(counts)
     if len(counts) == 1:
-        return repeated(die, most, budget)
+        return repeated(die, most)
     faces = grid_of([0, *die.ways])
     if faces.start < 0 or faces.length > 20 * len(die) or 20 * len(counts) < most:
-        return mix(((repeated(die, count, budget), ways) for count, ways in counts.items()), budget)
+        return mix(((repeated(die, count), ways) for count, ways in counts.items()))
     grid, shares = faces.repeated(most), sum(counts.values())
     budget.convolves(3 * grid.length, most * die.bits + shares.bit_length())
     outer = [counts.get(count, 0) * die.total ** (most - count) for count in range(most + 1)]
-    composed = fmpz_poly(outer)(fmpz_poly(faces.coefficients(die)))
-    return _weights(composed, grid, shares * die.total**most, budget)
+    total = shares * die.total**most
+    inner = _polynomial(faces.coefficients(die), grid.length, total)
+    if isinstance(inner, int):
+        return _weights(
+            reduce(lambda higher, ways: higher * inner + ways, outer[::-1]), grid, total
+        )
+    return _weights(fmpz_poly(outer)(inner), grid, total)
 
 
-def dealt(deck: Die, count: int, budget: Budget) -> Die:
+def dealt(deck: Die, count: int) -> Die:
     """The sum of ``count`` cards, by Newton's identities: k e_k = Σ ± e_(k-i) deck(x^i).
 
     Here e_k is the polynomial of a hand of k cards.
@@ -115,7 +132,7 @@ def dealt(deck: Die, count: int, budget: Budget) -> Die:
     for size in range(1, count + 1):
         terms = [(-1) ** i * powers[i] * hands[~i] for i in range(size)]
         hands.append(sum(terms, fmpz_poly()) // size)
-    return _weights(hands[-1], grid, total, budget)
+    return _weights(hands[-1], grid, total)
 
 
 def _uniform_ways(sides: int, count: int) -> list[int]:

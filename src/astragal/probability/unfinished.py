@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.weights import Weights, mix
 
 UNFINISHED: Hashable = object()
@@ -17,27 +17,25 @@ def finished(odds: Weights[Hashable]) -> Weights[Hashable]:
 
 
 def if_all_finish(
-    parts: list[Hashable],
-    times: Sequence[int],
-    combine: Callable[[list[Hashable]], Hashable],
-    budget: Budget,
+    parts: list[Hashable], combine: Callable[[list[Hashable]], Hashable], times: Sequence[int] = ()
 ) -> Hashable:
     """Combine independent parts, each rolled some times. If any is unfinished, so is the whole."""
-    chance = Fraction(1)
+    chance: Fraction | int = 1
     for place, part in enumerate(parts):
-        if isinstance(part, Weights) and UNFINISHED in part.ways:
+        if type(part) is Weights and UNFINISHED in part.ways:
             parts[place] = done = finished(part)
-            budget.multiplies(len(part), part.bits * times[place], part.bits * times[place])
-            chance *= Fraction(done.total, part.total) ** times[place]
+            power = times[place] if times else 1
+            budget.multiplies(len(part), part.bits * power, part.bits * power)
+            chance *= Fraction(done.total, part.total) ** power
         if part is UNFINISHED or not chance:
             return UNFINISHED
     if chance == 1:
         return combine(parts)
-    cases = (combine(parts), chance.numerator), (UNFINISHED, chance.denominator - chance.numerator)
-    return mix(cases, budget)
+    passes, tries = chance.as_integer_ratio()
+    return mix([(combine(parts), passes), (UNFINISHED, tries - passes)])
 
 
-def rounded_down(odds: Weights[Hashable], budget: Budget) -> Weights[Hashable]:
+def rounded_down(odds: Weights[Hashable]) -> Weights[Hashable]:
     """Odds that are inexact anyway, with shorter numbers. What is lost counts as unfinished.
 
     Without this, a definition that calls itself twice would square its denominator at each level.
@@ -46,7 +44,5 @@ def rounded_down(odds: Weights[Hashable], budget: Budget) -> Weights[Hashable]:
         return odds
     budget.multiplies(len(odds), odds.bits, _KEPT_BITS)
     shares = {key: (n << _KEPT_BITS) // odds.total for key, n in finished(odds).ways.items()}
-    ways = {key: share for key, share in shares.items() if share}
-    if lost := (1 << _KEPT_BITS) - sum(ways.values()):
-        ways[UNFINISHED] = lost
-    return Weights(ways)
+    shares[UNFINISHED] = (1 << _KEPT_BITS) - sum(shares.values())
+    return Weights({key: share for key, share in shares.items() if share})

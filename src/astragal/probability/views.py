@@ -1,4 +1,4 @@
-"""Finds the views of a named pool: the outermost nodes that read it, and that a sweep can answer.
+"""The views of a named pool: the largest terms that read it, and that a sweep can answer.
 
 In ``p = 12d10; p kh2 * count(unique(p))`` they are ``p kh2`` and ``count(unique(p))``. The rest
 depends on p only through them, so conditioning needs their joint odds and not every roll. Pools
@@ -8,217 +8,249 @@ Where one view is another's argument, as in ``p cs(max(p))``, it goes in an earl
 its values is assumed in turn, and only the rolls that agree are kept.
 """
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import itemgetter
+from typing import cast
 
-from astragal.language import nodes, rules
-from astragal.language.functions import FUNCTIONS, gives_pools, occurrences
-from astragal.language.nodes import Expr, Facts, Symbol, Use
-from astragal.probability.operations import gives_pool, is_reading, is_total
-from astragal.probability.scope import Key, Place, Scope, value_of
-from astragal.probability.trees import terms_of, within
+from astragal.base.errors import DiceError
+from astragal.base.memo import Memo
+from astragal.language.nodes import Rational
+from astragal.probability import budget
+from astragal.probability.operators import Sum
+from astragal.probability.pool_terms import OfPools, is_modelled
+from astragal.probability.pools.materialize import count_rolls
+from astragal.probability.pools.model import Applied, Mixture, Named, Reading, Score, Total, models
+from astragal.probability.pools.readings import Names, names_behind, together
+from astragal.probability.pools.sweep import CannotSweep
+from astragal.probability.terms import RANDOM, Frame, Run, Scope, Term, remembered, set_of
+from astragal.probability.unfinished import UNFINISHED
+from astragal.probability.weights import Row, Weights, certain, jointly, linked, odds_of, unpacked
 
 _LOW_CAP = 10  # a higher one saves less than packing the total does
 
 
-@dataclass(eq=False)
-class View:
-    node: Expr
-    as_pool: bool
-    feeds: nodes.For | None = None
-    """A ``for`` that rolls dice for each member. Members that it treats alike need not differ."""
-    added: list[tuple[int, Expr]] = field(default_factory=list)
-    """Other totals of the same sum, with their signs. They are added to it, and known to be 0."""
-    cap: int | None = None
-    """It is only compared with a written number, which is less than this."""
+@dataclass
+class _View:
+    rolled: int = 0
+    """Its sources, and any pools made from those with dice or cards of their own."""
+    sources: int = 0
+    derived: int = 0
+    """The pools that are made from the sources, on the way to it."""
+    arguments: list[tuple[Term, Term]] = field(default_factory=list)
+    """Each that is uncertain, after the term that takes it."""
     layer: int = 0
-    is_assumed: bool = False
-    pools: set[Symbol] = field(default_factory=set)
-    arguments: list[Use] = field(default_factory=list)
-    local: list[Key] = field(default_factory=list)
-    """The name of each ``for`` in it, and the counts of that name's value."""
-
-    @property
-    def keys(self) -> list[Place]:
-        others = [Place(term.facts, False) for _, term in self.added]
-        return [Place(self.node.facts, self.as_pool), *others]
+    added: list[tuple[str, Term]] = field(default_factory=list)
+    """Other totals of the same sum, with their signs. They are added to it, and known to be 0."""
 
 
 class Views:
-    def __init__(self, symbol: Symbol, root: Use, scope: Scope) -> None:
-        self._root, self._scope, self._outer = root.node, scope, scope.unknown(root.node)
-        self._rolled, size = {symbol}, 0  # the independent pools that are read together
-        self._read = {symbol}  # those, and the pools made from them that some view reads
-        self.instead: Symbol | None = None
+    def __init__(
+        self, name: Term, root: Term, scope: Scope, compiled: Callable[[Term, Scope], Run]
+    ) -> None:
+        self._name, self._root, self._scope, self._network = name, root, scope, scope.network
+        self._runs: Memo[tuple[Term, Scope], Run] = Memo(lambda key: compiled(*key))
+        self._linked: dict[Hashable, Weights[Row]] = {}
+        self._rolled = self._sources = name.bit
+        self.instead: Term | None = None
         """A name that must be known whole first. The views are then of no use."""
-        while size < len(self._rolled) + len(self._read) and not self.instead:
-            size = len(self._rolled) + len(self._read)
-            self._found: dict[Facts, list[View]] = {}
-            self._within(root, False)
-        self.all = list(dict.fromkeys([view for views in self._found.values() for view in views]))
+        before = 0
+        while before != self._rolled:
+            before, self._derived, self._assumed, self.instead = self._rolled, 0, 0, None
+            self._found: dict[Term, int] = {}
+            self._views: dict[Term, _View] = {}
+            self._within(root)
+        last = max([view.layer for view in self._views.values()], default=0)
+        self._layers: list[list[Term]] = [[] for _ in range(last + 1)]
+        self._zeros, needs = list[Term](), 0
+        for term, view in self._views.items():
+            self._layers[view.layer if term.bit & self._assumed else last].append(term)
+            self._zeros += [other for _, other in view.added]
+        self._keys = [term for layer in self._layers for term in layer] + self._zeros
+        for term in self._keys:
+            needs |= scope.reach(term) & scope.known
+        self._joint = remembered(self._from_the_start, self._network.members(needs))
 
-    def _within(self, use: Use, is_repeated: bool) -> list[View]:
-        node, scope, facts = use.node, self._scope, use.node.facts
-        if self.instead or self._rolled.isdisjoint(scope.reach(node)):
-            return []
-        if facts in self._found:
-            return self._found[facts]
-        scope.all.budget.spend(100)
-        is_repeated |= use.times > 1 or bool(getattr(node, "given", None))
-        view = View(node, facts.kind.pool and (use.as_pool or is_reading(node)))
-        if self._is_view(view, is_repeated):
-            found = [view]
-        elif symbol := facts.symbol:
-            found = self._within(value_of(symbol), is_repeated and symbol not in self._outer)
-        elif not (found := self._feeding(node, is_repeated)):
-            parts = [self._within(part, is_repeated) for part in scope.uses_of(node, view.as_pool)]
-            if isinstance(node, nodes.Chain):
-                self._coarsen(node, parts)
-            found = [view for part in parts for view in part]
-        self._found[facts] = found
-        return found
+    # Finding them
 
-    def _feeding(self, node: Expr, is_repeated: bool) -> list[View]:
-        if not (isinstance(node, nodes.For) and node.pool.facts.kind.pool) or is_reading(node.pool):
-            return []
-        each, view = self._scope.knowing(*node.facts.binds), View(node.pool, True, node)
-        for use in node.facts.uses[1:]:  # a loop is not tried on a value that it may never be given
-            if each.unknown(use.node) or any(part.facts.routine for part in within(use.node)):
-                return []
-        return [view] if self._is_view(view, is_repeated) else []
+    def _within(self, term: Term) -> int:
+        if self.instead or not self._scope.reach(term) & self._rolled:
+            return 0
+        if term not in self._found:
+            budget.spend(100)
+            found = term.bit * self._is_view(term)
+            if not found and term.bit & self._rolled:
+                is_free = term.bit & self._sources & self._root.names
+                self.instead = self.instead or (term if is_free else self._name)
+            for each in () if found else term.inputs:
+                found |= self._within(each)
+            if type(term) is Sum:
+                self._add_up(term)
+            self._found[term] = found
+        return self._found[term]
 
-    def _coarsen(self, chain: nodes.Chain, parts: list[list[View]]) -> None:
-        """Totals in one sum are one view. One that is only compared need not be counted further."""
-        signs, totals = [1, *[-1 if link.operator == "-" else 1 for link in chain.links]], []
-        for sign, term, found in zip(signs, chain.operands, parts, strict=True):
-            node, name = found[0].node if found else term, term.facts.symbol
-            is_only_here = node is term or (name and node is name.value and name.times_read == 1)
-            adds_up = is_total(node) or (node.facts.kind.pool and not is_reading(node))
-            if found and adds_up and is_only_here and not (found[0].layer or found[0].as_pool):
-                totals.append((sign, found))
-        (test, *others), target = chain.links, chain.links[0].operand
-        if totals and test.operator in rules.TESTS and not others and type(target) is nodes.Number:
-            totals[0][1][0].cap = int(target.value) + 1 if target.value < _LOW_CAP else None
-        for sign, found in totals[1:] if terms_of(chain) else ():
-            first, other = totals[0][1][0], found.pop()
-            first.added.append((sign * totals[0][0], other.node))
-            first.pools |= other.pools
+    def _add_up(self, total: Sum) -> None:
+        """The totals in one sum are one view."""
+        signs, views = ["+", *[sign for sign, _ in total.links]], self._views
+        terms = [
+            (sign, each)
+            for sign, each in zip(signs, total.inputs, strict=True)
+            if each in views and each.readers == 1 and not views[each].layer
+            if cast("OfPools", each).is_total
+        ]
+        for sign, other in terms[1:]:
+            views[terms[0][1]].added.append(("+" if sign == terms[0][0] else "-", other))
+            del views[other]
 
-    def _is_view(self, view: View, is_repeated: bool) -> bool:
-        node, scope = view.node, self._scope
-        if scope.draws(node) and (is_repeated or (view.as_pool and not is_reading(node))):
+    def _is_view(self, term: Term) -> bool:
+        if term.bit & self._sources or not isinstance(term, OfPools) or not term.can_sweep:
             return False
-        if is_reading(node):
-            self._add_parts(node, view)
-        elif not (node.facts.kind.pool and self._add_pool(node, view)):
+        self._add_inputs(term, view := _View())
+        own_dice = view.rolled & ~(self._rolled | self._root.names)
+        if not view.rolled & self._rolled or (own_dice and not term.read):
             return False
-        if view.pools.isdisjoint(self._rolled | self._read):
-            return False
-        if view.as_pool and not view.feeds and node.facts.symbol in self._rolled:
-            self.instead = node.facts.symbol
-        counts = [key.facts for key in view.local if isinstance(key, Place)]
-        before = self._found  # those counts need no views of their own, if this is one
-        self._found = before | {facts: [] for facts in counts} if counts else before
-        inner = [found for use in view.arguments for found in self._within(use, is_repeated)]
-        if any(use.node.facts.reads for use in view.arguments):
-            assuming = scope.knowing(*view.local, *[key for each in inner for key in each.keys])
-            left = {name for use in view.arguments for name in assuming.unknown(use.node)}
-            if left and not self._can_settle(left):
-                self._found = before
-                return False
-        self._rolled.update(filter(self._is_rolled, view.pools))
-        self._read |= view.pools
-        for each in inner:
-            each.is_assumed, view.layer = True, max(view.layer, each.layer + 1)
+        inner = 0
+        for _, argument in view.arguments:
+            inner |= self._within(argument)
+        for reader, argument in view.arguments:
+            if (assuming := self._scope.knowing(inner)).reach(argument) & RANDOM:
+                if argument.readers > 1 or not assuming.hides_its_dice(argument, self._root):
+                    self._settle(assuming.reach(argument) & ~inner)
+                    return False
+                view.rolled |= reader.bit
+        earlier = [self._views.get(each) for each in self._network.members(inner)]
+        view.layer = max([1 + each.layer for each in earlier if each], default=0)
+        self._views[term] = view
+        self._rolled |= view.rolled
+        self._sources |= view.sources
+        self._derived |= view.derived
+        self._assumed |= inner
         return True
 
-    def _can_settle(self, names: set[Symbol]) -> bool:
-        """Other pools in an argument are read together with these. Other names are known first."""
-        first = self._scope.first_of((names & self._outer) - self._rolled, self._root)
-        if first and first.holds_members:
-            self._rolled.add(first)
-        else:
-            self.instead = self.instead or first
-        return bool(first)
-
-    def _is_rolled(self, name: Symbol) -> bool:
-        is_new = name not in self._rolled and name in self._outer
-        return bool(self._scope.first_of([name], self._root)) if is_new else name in self._rolled
-
-    def _add_pool(self, node: Expr, view: View) -> bool:
-        """False, and nothing is added, if no model of it can be made from the names' models."""
-        scope, name = self._scope, node.facts.symbol
-        if not scope.unknown(node) or not (name or can_model(node, scope)):
-            return False
-        if not name:
-            self._add_parts(node, view)
-            return True
-        if not (name.value and name.holds_members):
-            return False
-        is_one_roll = name in self._outer or not scope.draws(name.value)
-        if self._is_rolled(name) or (is_one_roll and self._add_pool(name.value, view)):
-            view.pools.add(name)
-        return name in view.pools
-
-    def _add_parts(self, node: Expr, view: View) -> None:
-        uses = self._scope.uses_of(node, True)
-        if isinstance(node, nodes.For):
-            counts = counts_in(node, self._scope)
-            view.local += [*node.facts.binds, *[Place(count.facts, False) for count in counts]]
-            uses = [*uses, *[count.facts.uses[0] for count in counts]]
-        view.arguments += [u for u in uses if not (u.as_pool and self._add_pool(u.node, view))]
-
-
-def can_model(node: Expr, scope: Scope) -> bool:
-    """Whether a pool's model follows from those of its parts."""
-    if isinstance(node, nodes.For):
-        is_random = any(scope.draws(use.node) for use in node.facts.uses[1:])
-        return not (is_random or node.value.facts.kind.is_mixed)
-    is_block = isinstance(node, nodes.Block) and not node.given
-    return is_block or isinstance(node, nodes.Labelled) or gives_pool(node)
-
-
-def counts_in(loop: nodes.For, scope: Scope) -> list[Expr]:
-    """Where the body of ``for v`` says ``count(p, v)``: a sweep has that count at hand."""
-    found, body = [], [] if gives_pools(loop.pool) else loop.facts.uses[1:]
-    for node in [inner for use in body for inner in within(use.node)]:
-        if isinstance(node, nodes.Count):
-            counts = [(points, test.sign) for points, test in node.scores] == [(1, "==")]
-        else:
-            counts = isinstance(node, nodes.Call) and FUNCTIONS[node.function].score is occurrences
-        if counts and node.facts.uses[1].node.facts.symbol in loop.facts.binds:
-            pool, as_pool, _, _ = node.facts.uses[0]
-            is_outer = scope.reach(pool) <= scope.reach(loop) and not scope.draws(pool)
-            found += [node] if as_pool and is_outer and not scope.is_certain(pool) else []
-    return found
-
-
-def shared_below(node: Expr, scope: Scope) -> set[Symbol]:
-    """The names that are read twice within the pools that a node reads or is made from."""
-    if not (unknown := scope.unknown(node)):
-        return unknown
-    if name := node.facts.symbol:
-        return shared_below(name.value, scope) if name.value and name.holds_members else set()
-    if not (is_reading(node) or (node.facts.kind.pool and can_model(node, scope))):
-        return set()
-    pools = [shared_below(use.node, scope) for use in scope.uses_of(node, True) if use.as_pool]
-    return scope.shared_by(node).union(*pools) & unknown
-
-
-def tests_of(symbol: Symbol, root: Use, scope: Scope) -> list[Use]:
-    """The views of a name for a number: the outermost nodes that follow from it alone.
-
-    There are none if it is read bare. Those that compare may read other known keys.
-    """
-    found, waiting, seen, knowing = [], [root], set(), scope.knowing(symbol)
-    for use in waiting:
-        node, name = use.node, use.node.facts.symbol
-        if name is symbol:
-            return []
-        if node.facts not in seen and symbol in scope.reach(node):
-            seen.add(node.facts)
-            compares = type(node) is nodes.Chain and node.links[0].operator in rules.TESTS
-            if knowing.is_certain(node) and (compares or not scope.needs(node)):
-                found.append(use)
+    def _add_inputs(self, term: OfPools, view: _View) -> None:
+        scope = self._scope
+        view.rolled |= term.bit if term.marks & RANDOM else term.bit & self._rolled
+        for place, each in enumerate(term.inputs):
+            if not (reach := scope.reach(each)) & RANDOM:
+                continue
+            if place < term.pools and (each.bit & self._sources or self._is_source(each, reach)):
+                view.rolled |= each.bit
+                view.sources |= each.bit
+            elif place < term.pools and is_modelled(each):
+                if not each.bit & view.derived:
+                    view.derived |= each.bit
+                    self._add_inputs(cast("OfPools", each), view)
             else:
-                waiting += [value_of(name)] if name else scope.uses_of(node, use.as_pool)
-    return found
+                view.arguments.append((term, each))
+
+    def _is_source(self, pool: Term, reach: int) -> bool:
+        return not reach & self._rolled and self._scope.hides_its_dice(pool, self._root)
+
+    def _settle(self, terms: int) -> None:
+        """Of the names in an argument, a pool is read with the others and a number known first."""
+        name = self._scope.last_of(terms & ~self._rolled, self._root)
+        if name and name.is_pool and not self._scope.reach(name) & self._rolled:
+            self._rolled |= name.bit
+            self._sources |= name.bit
+        else:
+            self.instead = self.instead or name
+
+    # Their odds
+
+    def cases(self, frame: Frame) -> tuple[list[Term], Weights[Hashable]] | None:
+        """None if the rolls must be listed, as they are if a branch that is never taken fails."""
+        try:
+            return self._keys, odds_of(self._joint(frame))
+        except (DiceError, CannotSweep) as error:
+            budget.unless_out_of_work(error)
+            return None
+
+    def _from_the_start(self, frame: Frame) -> Hashable:
+        frame.update(dict.fromkeys(self._zeros, 0))
+        odds = self._from_layer(0, frame, {}, (), ())
+        if zeros := (0,) * len(self._zeros):
+            return Weights({row + zeros: ways for row, ways in odds.ways.items()}, odds.total)
+        return odds if self._keys[1:] else unpacked(odds)
+
+    def _from_layer(
+        self, layer: int, frame: Frame, pools: Names, earlier: tuple[Reading, ...], assumed: Row
+    ) -> Weights[Row]:
+        """The joint odds of all the views, given the answers to the readings of earlier layers."""
+        known, pools = self._keys[: len(assumed)], dict(pools)
+        scope = self._scope.knowing(set_of(known + self._zeros)) if layer else self._scope
+        frame.update(zip(known, assumed, strict=True))
+
+        def independent(term: Term) -> Hashable:
+            odds = self._runs[term, self._scope if term.bit & self._sources else scope](frame)
+            if UNFINISHED in odds_of(odds).ways:
+                raise CannotSweep
+            return odds
+
+        def inputs(term: OfPools) -> list[Hashable]:
+            ours = self._sources | self._derived
+            pairs = enumerate(term.inputs)
+            return [(pool if n < term.pools and t.bit & ours else independent)(t) for n, t in pairs]
+
+        def pool(term: Term) -> Mixture:
+            """A source, or one that is read twice, is left as a `Named`."""
+            if (name := Named(term.bit)) not in pools:
+                if term.bit & self._sources or not isinstance(term, OfPools):
+                    pools[name] = models(independent(term))
+                else:
+                    pools[name] = models(term.of_parts(term.of_models, inputs(term)))
+            return certain(name) if term.readers > 1 or term.bit & self._sources else pools[name]
+
+        def reading(view: Term) -> Weights[Reading]:
+            if not (isinstance(view, OfPools) and view.read):
+                return pool(view).map(lambda each: Applied((each,)))
+            own = cast("Weights[Reading]", odds_of(view.of_parts(view.read, inputs(view))))
+            if view in self._views and (added := self._views[view].added):
+                signs = ["+", *[sign for sign, _ in added]]
+                return jointly([own, *[reading(t) for _, t in added]]).map(partial(_added, signs))
+            is_capped = view.readers == view.comparisons and view.cap <= _LOW_CAP
+            if is_capped and view.is_total and not view.bit & self._assumed:
+                return own.map(lambda total: replace(cast("Total", total), cap=view.cap))
+            return own
+
+        def answers(own: tuple[Reading, ...]) -> Weights[Row]:
+            budget.spend(200 * len(own), self._keys[len(assumed)].at)
+            odds = self._jointly(earlier + own, pools, assumed)
+            if layer + 1 == len(self._layers):
+                return odds
+            rolls = math.prod([count_rolls(each) for each in pools.values()])
+            if len(odds) ** 2 > 10 * rolls:  # each answer needs a sweep that finds them all again
+                raise CannotSweep
+            return odds.then(partial(self._from_layer, layer + 1, frame, pools, earlier + own))
+
+        return jointly(list(map(reading, self._layers[layer]))).then(answers)
+
+    def _jointly(self, readings: Sequence[Reading], pools: Names, assumed: Row) -> Weights[Row]:
+        """The first readings are known to give ``assumed``. Those that share no name go apart."""
+        behind, parts, order = [names_behind(each.parts, pools) for each in readings], [], []
+        for places in linked([sum([name.bit for name in names]) for names in behind]):
+            names = {name: each for at in places for name, each in behind[at].items()}
+            own = [readings[at] for at in places]
+            if not (odds := self._linked.get(key := (*own, *names.items()))):
+                odds = self._linked[key] = together(own, names)
+            for column, at in enumerate(places):
+                if at < len(assumed):
+                    budget.spend(2 * len(odds))
+                    answer, rows = assumed[at], odds.ways.items()
+                    odds = Weights({row: ways for row, ways in rows if row[column] == answer})
+            parts.append(odds)
+            order += places
+        if len(parts) == 1 and order == sorted(order):
+            return parts[0]
+        in_order = itemgetter(*map(order.index, sorted(order)))
+        return jointly(parts).map(lambda rows: in_order(sum(rows, ())))
+
+
+def _added(signs: list[str], readings: Sequence[Reading]) -> Reading:
+    def signed(sign: str, score: Score) -> Score:
+        return score if sign == "+" else lambda value: -cast("Rational", score(value))
+
+    totals = cast("Sequence[Total]", readings)
+    scores = map(signed, signs, [total.scores[0] for total in totals])
+    return Total(tuple([total.parts[0] for total in totals]), tuple(scores))

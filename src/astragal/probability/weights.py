@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import product
-from typing import Generic, TypeAlias, TypeVar, cast
+from typing import Generic, TypeAlias, TypeVar
 
+from astragal.language.functions import tally
 from astragal.language.nodes import Rational
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -25,11 +25,10 @@ class Weights(Generic[T_co]):
     def __init__(
         self, ways: dict[T_co, int], total: int | None = None, span: range | None = None
     ) -> None:
-        self.ways = ways
+        self.ways, self._hash = ways, 0
         self.span = span
         """Holds every outcome, if they are known to be whole numbers. It saves looking at each."""
         self.total = sum(ways.values()) if total is None else total
-        self._hash: int | None = None
 
     def __len__(self) -> int:
         return len(self.ways)
@@ -38,7 +37,7 @@ class Weights(Generic[T_co]):
         return self is other or (isinstance(other, Weights) and self.ways == other.ways)
 
     def __hash__(self) -> int:
-        if self._hash is None:
+        if not self._hash:
             items = self.ways.items()  # a sum of hashes needs no memory, but small ones collide
             self._hash = hash(frozenset(items) if len(items) < _MANY else sum(map(hash, items)))
         return self._hash
@@ -55,8 +54,7 @@ class Weights(Generic[T_co]):
 
     def reduced(self) -> Weights[T_co]:
         """The same odds in lowest terms."""
-        common = math.gcd(*self.ways.values())
-        if common == 1:
+        if (common := math.gcd(*self.ways.values())) == 1:
             return self
         return Weights({key: n // common for key, n in self.ways.items()}, self.total // common)
 
@@ -64,7 +62,7 @@ class Weights(Generic[T_co]):
         """The outcomes that pass, which may be none."""
         return Weights({outcome: ways for outcome, ways in self.ways.items() if test(outcome)})
 
-    def map(self, change: Callable[[T_co], U], budget: Budget) -> Weights[U]:
+    def map(self, change: Callable[[T_co], U]) -> Weights[U]:
         """The odds of a function of the outcome."""
         budget.stores(len(self.ways), self.total.bit_length())
         ways: dict[U, int] = {}
@@ -73,25 +71,30 @@ class Weights(Generic[T_co]):
             ways[changed] = ways.get(changed, 0) + count
         return Weights(ways, self.total)
 
-    def then(self, follow: Callable[[T_co], Weights[U] | U], budget: Budget) -> Weights[U]:
+    def then(self, follow: Callable[[T_co], Weights[U] | U]) -> Weights[U]:
         """The odds of what follows each outcome, which may be certain or have odds of its own."""
         if len(ways := self.ways) == 1:
-            (only,) = ways
-            return odds_of(follow(only))
+            return odds_of(follow(*ways))
         budget.stores(len(ways), self.total.bit_length())
-        cases = budget.paced(map(follow, ways), len(ways))
-        return mix(zip(cases, ways.values(), strict=True), budget)
+        return mix(zip(budget.paced(map(follow, ways), len(ways)), ways.values(), strict=True))
+
+
+class Sealed:
+    """Odds that pass as one outcome, and so are not gone through or mixed with others."""
+
+    def __init__(self, odds: Weights[Hashable]) -> None:
+        self.odds = odds
 
 
 Die: TypeAlias = Weights[Rational]
+Row: TypeAlias = tuple[Hashable, ...]
 
 
 def certain(outcome: T) -> Weights[T]:
-    """The odds of what always happens."""
     return Weights({outcome: 1}, 1)
 
 
-def odds_of(outcome: T | Weights[T]) -> Weights[T]:
+def odds_of(outcome: Weights[T] | T) -> Weights[T]:
     """Odds as they are, and anything else as a certainty."""
     return outcome if type(outcome) is Weights else Weights({outcome: 1}, 1)  # type: ignore[dict-item]
 
@@ -100,31 +103,24 @@ def as_die(number: Rational | Die) -> Die:
     return number if isinstance(number, Weights) else Weights({number: 1}, 1)
 
 
-def scored(die: Die, score: Callable[[Rational], Rational | Die], budget: Budget) -> Die:
+def scored(die: Die, score: Callable[[Rational], Rational | Die]) -> Die:
     """`Weights.then`, for numbers."""
-    return cast("Die", die.then(score, budget))
+    return die.then(score)
 
 
-def in_tuples(odds: Weights[T], budget: Budget) -> Weights[tuple[T, ...]]:
-    """Each outcome as a tuple of one."""
-    budget.stores(len(odds.ways), 100)
-    return Weights({(outcome,): ways for outcome, ways in odds.ways.items()}, odds.total)
-
-
-def unpacked(odds: Weights[tuple[Hashable, ...]]) -> Weights[T]:
+def unpacked(odds: Weights[tuple[T, ...]]) -> Weights[T]:
     """The odds of the one member of a tuple."""
-    return Weights({cast("T", only): ways for (only,), ways in odds.ways.items()}, odds.total)
+    return Weights({only: ways for (only,), ways in odds.ways.items()}, odds.total)
 
 
-def equally_likely(faces: Sequence[T], budget: Budget) -> Weights[T]:
+def equally_likely(faces: Sequence[T]) -> Weights[T]:
     """A fair die, on which a face may be repeated."""
-    span = faces if isinstance(faces, range) else None
+    span = faces if type(faces) is range else None
     budget.stores(span.stop - span.start if span else len(faces), 1)  # len() can overflow
-    ways = dict.fromkeys(faces, 1)
-    return Weights(ways if len(ways) == len(faces) else dict(Counter(faces)), len(faces), span)
+    return Weights(dict.fromkeys(faces, 1) if span else tally(faces), len(faces), span)
 
 
-def mix(cases: Iterable[tuple[T | Weights[T], int]], budget: Budget) -> Weights[T]:
+def mix(cases: Iterable[tuple[T | Weights[T], int]]) -> Weights[T]:
     """One of several cases happens, each with its share: the law of total probability.
 
     A case is an outcome, or has odds of its own.
@@ -142,7 +138,7 @@ def mix(cases: Iterable[tuple[T | Weights[T], int]], budget: Budget) -> Weights[
             waiting[id(case)] = case, entry[1] + share
         else:
             if held > _MANY:
-                mixed, scale = _mixed_in(mixed, scale, waiting.values(), budget)
+                mixed, scale = _mixed_in(mixed, scale, waiting.values())
                 waiting, held = {}, 0
             waiting[id(case)] = case, share
             held += len(case.ways)
@@ -150,12 +146,12 @@ def mix(cases: Iterable[tuple[T | Weights[T], int]], budget: Budget) -> Weights[
         return Weights(sure, shares)
     if sure:
         waiting[0] = Weights(sure, 1), 1
-    mixed, scale = _mixed_in(mixed, scale, waiting.values(), budget)
+    mixed, scale = _mixed_in(mixed, scale, waiting.values())
     return Weights(mixed, scale * shares)
 
 
 def _mixed_in(
-    ways: dict[T, int], scale: int, cases: Collection[tuple[Weights[T], int]], budget: Budget
+    ways: dict[T, int], scale: int, cases: Collection[tuple[Weights[T], int]]
 ) -> tuple[dict[T, int], int]:
     factor = math.lcm(scale, *{case.total for case, _ in cases}) // scale
     if factor > 1 and ways:
@@ -171,26 +167,33 @@ def _mixed_in(
     return ways, scale
 
 
-def jointly(parts: Sequence[Weights[T]], budget: Budget) -> Weights[tuple[T, ...]]:
-    """The odds of independent outcomes, side by side."""
-    if len(parts) == 1:
-        return in_tuples(parts[0], budget)
-    tables = [part.ways for part in parts]
-    if len(random := [part for part in parts if len(part.ways) > 1]) < 2:
-        ways, total = (random[0].ways.values(), random[0].total) if random else ([1], 1)
-        budget.stores(len(ways), 100 * len(parts))
-        return Weights(dict(zip(product(*tables), ways, strict=True)), total)
-    size, total = math.prod(map(len, tables)), math.prod([part.total for part in random])
-    bits = total.bit_length()
-    budget.stores(size * (1 + len(parts) // 2), bits)
-    budget.multiplies(size * len(random), bits // 2, bits // 2)
-    counts = map(math.prod, product(*[part.ways.values() for part in random]))
-    return Weights(dict(zip(product(*tables), counts, strict=True)), total)
+def jointly(parts: Sequence[Weights[T]]) -> Weights[tuple[T, ...]]:
+    """The odds of independent parts side by side."""
+    outcomes: list[Collection[T]] = []
+    ways: Collection[int] = (1,)
+    total = 1
+    for part in parts:
+        outcomes.append(own := part.ways)
+        if len(ways) > 1 and len(own) > 1:
+            budget.stores(len(ways) * len(own), total.bit_length() + part.bits)
+            budget.multiplies(len(ways) * len(own), total.bit_length(), part.bits)
+            ways, total = [a * b for a in ways for b in own.values()], total * part.total
+        elif len(own) > 1:
+            ways, total = own.values(), part.total
+    budget.spend(len(ways) * (3 + len(parts)))
+    return Weights(dict(zip(product(*outcomes), ways, strict=True)), total)
 
 
-def linked(sets: Sequence[set[T]]) -> list[list[int]]:
-    """The places of some sets, in groups that share no member with each other."""
-    groups: list[tuple[set[T], list[int]]] = []
+def lifted(function: Callable[[Row], Hashable], parts: Sequence[Hashable]) -> Hashable:
+    """The odds of a function of independent parts, or its bare outcome if they are all bare."""
+    if Weights not in map(type, parts):
+        return function(tuple(parts))
+    return jointly(list(map(odds_of, parts))).then(function)
+
+
+def linked(sets: Sequence[int]) -> list[list[int]]:
+    """The places of some sets of bits, in groups that share no bit with each other."""
+    groups: list[tuple[int, list[int]]] = []
     for place, members in enumerate(sets):
         places = [place]
         for group in [group for group in groups if members & group[0]] if members else ():

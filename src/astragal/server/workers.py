@@ -69,7 +69,7 @@ class Workers:
 
 def _new_pool() -> ProcessPoolExecutor:
     of_jobs = [name for name in list(sys.modules) if name.startswith("astragal.server.")]
-    modules = [*of_jobs, "astragal.probability.evaluator"]
+    modules = [*of_jobs, "astragal.probability.exact"]
     return ProcessPoolExecutor(_PROCESSES, multiprocessing.get_context("spawn"), _start, (modules,))
 
 

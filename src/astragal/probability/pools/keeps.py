@@ -6,8 +6,7 @@ from itertools import accumulate, pairwise
 from typing import cast
 
 from astragal.language.nodes import Rational
-from astragal.probability import sums
-from astragal.probability.budget import Budget
+from astragal.probability import budget, sums
 from astragal.probability.grid import Grid
 from astragal.probability.pools import model, order_statistics
 from astragal.probability.pools.model import IdenticalDice, Kept, Score
@@ -15,7 +14,7 @@ from astragal.probability.pools.order_statistics import Packing, Table
 from astragal.probability.weights import Die, Weights, as_die, mix
 
 
-def kept_total(pool: Kept, score: Score, budget: Budget) -> Die | None:
+def kept_total(pool: Kept, score: Score) -> Die | None:
     """The odds of the sum of what the kept members score. None if no method fits."""
     hand = pool.pool if isinstance(pool.pool, model.Dealt) else None
     if not (dice := (IdenticalDice(hand.die, hand.size),) if hand else model.plain_dice(pool.pool)):
@@ -28,18 +27,18 @@ def kept_total(pool: Kept, score: Score, budget: Budget) -> Die | None:
     skip, kept = min(size - ranks.stop, ranks.start), len(ranks)  # start from the nearer end
     table = _table(dice, values if skip == size - ranks.stop else values[::-1], score)
     if len(table.scores) == 1:
-        return sums.repeated(as_die(table.scores[0]), kept, budget)
+        return sums.repeated(as_die(table.scores[0]), kept)
     budget.spend(sum(part.size * part.die.bits for part in dice) // 8)
     if not skip and kept == 1:
-        return _best_one(table, math.comb if hand else pow, budget)
+        return _best_one(table, math.comb if hand else pow)
     if hand:
         return None
     is_certain = not any(isinstance(scored, Weights) for scored in table.scores)
     drops_few = not skip and is_certain and len(dice) == 1 and _are_few(size - kept, kept)
     if not skip and is_certain and not drops_few and _is_uniform(table):
-        return _best_of_uniform(table, kept, budget)
+        return _best_of_uniform(table, kept)
     ways = math.prod([part.die.total**part.size for part in dice])
-    packing = Packing(table.scores, kept, ways, budget)
+    packing = Packing(table.scores, kept, ways)
     if sums.is_sparse(packing.grid, sum([len(as_die(each)) for each in table.scores]), kept):
         return None
     if drops_few:
@@ -74,29 +73,29 @@ def _is_uniform(table: Table) -> bool:
     return len(table.columns) == len(set(table.columns[0])) == len(gaps) == 1
 
 
-def _best_one(table: Table, ways: Callable[[int, int], int], budget: Budget) -> Die:
+def _best_one(table: Table, ways: Callable[[int, int], int]) -> Die:
     bits = sum(size * sum(column).bit_length() for column, size in zip(*table[1:], strict=True))
     budget.multiplies(len(table.scores) * len(table.sizes) * 2, bits // 2, bits // 2)
     budget.stores(len(table.scores), 2 * bits)
     cases = zip(table.scores[::-1], order_statistics.best_one(table, ways), strict=True)
-    return mix((case for case in cases if case[1]), budget)
+    return mix(case for case in cases if case[1])
 
 
-def _best_of_uniform(table: Table, kept: int, budget: Budget) -> Die:
+def _best_of_uniform(table: Table, kept: int) -> Die:
     sides, size = len(table.scores), table.sizes[0]
     next_worst, worst = cast("list[Rational]", table.scores[-2:])
     grid = Grid(worst, next_worst - worst, sides).repeated(kept)
     budget.multiplies(sides * kept * (kept + 20) // 2, size * sides.bit_length(), kept // 2)
     budget.stores(grid.length * (2 + kept // 8), size * sides.bit_length())
-    return grid.weights(order_statistics.best_of_uniform(sides, size, kept), sides**size, budget)
+    return grid.weights(order_statistics.best_of_uniform(sides, size, kept), sides**size)
 
 
 def _charge_slice(table: Table, skip: int, kept: int, packing: Packing) -> None:
     (column,), (size,) = table.columns, table.sizes
     faces, bits = len(column), size * sum(column).bit_length()
-    packing.budget.multiplies(faces * 3 * (size if skip else kept), bits, 0)
-    packing.budget.multiplies(faces * (4 if skip else 1), bits // 2, bits // 2)
-    packing.budget.multiplies(faces * kept * kept, bits, bits // 2 if skip else 0)
+    budget.multiplies(faces * 3 * (size if skip else kept), bits, 0)
+    budget.multiplies(faces * (4 if skip else 1), bits // 2, bits // 2)
+    budget.multiplies(faces * kept * kept, bits, bits // 2 if skip else 0)
     packing.spend(faces * kept * (kept + 4))
     packing.spend(faces * kept * (kept - 1) // 2, kept * max(column).bit_length() // 3 + size)
     packing.spend(faces * kept, bits)

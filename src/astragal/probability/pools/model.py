@@ -6,17 +6,16 @@ A `Mixture` is the odds of being each of several pools, since a size may itself 
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, repeat
-from typing import NamedTuple, TypeAlias, TypeVar, cast, dataclass_transform
+from itertools import accumulate, pairwise
+from typing import NamedTuple, TypeAlias, cast
 
-from astragal.language.functions import Function, occurrences
-from astragal.language.nodes import Rational, Symbol
+from astragal.language.functions import tally
+from astragal.language.nodes import Rational
 from astragal.language.readers import Reader
-from astragal.probability.budget import Budget
-from astragal.probability.weights import Die, Weights, as_die, certain, scored
+from astragal.probability import budget
+from astragal.probability.weights import Die, Row, Weights, as_die, certain, odds_of, scored
 
 Roll: TypeAlias = tuple[Rational, ...]
 """The members of a pool, from the highest. Text is only sorted and counted, as numbers are."""
@@ -26,13 +25,7 @@ Score: TypeAlias = Callable[[Rational], Rational | Die]
 POOL_STEPS = 60  # what making one pool costs
 FAILED = cast("Rational", object())
 """The outcome of a try that fails its ``given``, or a member that fails the test of a ``for``."""
-M = TypeVar("M")
-
-
-@dataclass_transform(frozen_default=True)
-def record(cls: type[M]) -> type[M]:
-    """A dataclass that mypy holds frozen. A truly frozen one is three times as slow to make."""
-    return dataclass(slots=True, unsafe_hash=True)(cls)
+_LISTED = frozenset([tuple])
 
 
 class End(NamedTuple):
@@ -44,12 +37,11 @@ class End(NamedTuple):
     """Whether the others matter too, unless it is full of the best value."""
 
 
-@record
-class Window:
+class Window(NamedTuple):
     """Picks members by rank. ``rule(size, *arguments)`` gives their ranks, rising from 0."""
 
     rule: Callable[..., Sequence[int]]
-    arguments: tuple[Hashable, ...] = ()
+    arguments: Row = ()
 
     def ranks(self, size: int) -> Sequence[int]:
         return self.rule(size, *self.arguments)
@@ -73,15 +65,35 @@ class Window:
         return end if is_fixed else None
 
 
-@record
-class IdenticalDice:
-    """Independent rolls of one die."""
+class Replace(NamedTuple):
+    """Each member becomes another, which may have odds of its own, or is left out as `FAILED`."""
 
+    becomes: Score
+    is_random: bool = False
+    omits: bool = False
+
+
+class Extend(NamedTuple):
+    """Each member that passes the test brings more members with it."""
+
+    passes: Callable[[Rational], bool]
+    extra: Mixture
+    is_random: bool = True
+
+
+class Named(NamedTuple):
+    """The roll of the term with this bit."""
+
+    bit: int
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class IdenticalDice:
     die: Die
     size: int
 
 
-@record
+@dataclass(slots=True, unsafe_hash=True)
 class Dealt:
     """Cards from a known deck, none put back. The ways of ``die`` are the copies of each card."""
 
@@ -89,53 +101,7 @@ class Dealt:
     size: int
 
 
-class Named(NamedTuple):
-    """The roll of a name."""
-
-    symbol: Symbol
-
-
-@record
-class Joined:
-    """The members of several pools."""
-
-    parts: tuple[Pool, ...]
-
-
-@record
-class Kept:
-    """The members that a window picks."""
-
-    pool: Pool
-    window: Window
-
-
-@record
-class Changed:
-    """A change to each member. It is put off, since a total does not need it made."""
-
-    pool: Pool
-    change: Change
-
-
-@record
-class Picked:
-    """The members that a function's reader picks, one value at a time."""
-
-    function: Function
-    parts: tuple[Pool, ...]
-    arguments: tuple[Hashable, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Tallied:
-    """A member of the first part ``becomes[value, *counts]``, by how many of each other show it."""
-
-    parts: tuple[Pool, ...]
-    becomes: Mapping[tuple[Hashable, ...], Hashable]
-
-
-@record
+@dataclass(slots=True, unsafe_hash=True)
 class Drawn:
     """Cards from a deck that is itself rolled."""
 
@@ -143,63 +109,50 @@ class Drawn:
     size: int
 
 
-@dataclass(frozen=True, eq=False)
-class Replace:
-    """Each member becomes one other, which may have odds of its own."""
-
-    becomes: Score
-    is_random: bool = False
+@dataclass(slots=True, unsafe_hash=True)
+class Joined:
+    parts: tuple[Pool, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Extend:
-    """Each member that passes the test brings more members with it."""
-
-    passes: Callable[[Rational], bool]
-    extra: Mixture
+@dataclass(slots=True, unsafe_hash=True)
+class Kept:
+    pool: Pool
+    window: Window
 
 
-@dataclass(frozen=True, eq=False)
-class Omit:
-    """Each member that passes the test is left out."""
+@dataclass(slots=True, unsafe_hash=True)
+class Changed:
+    """A change to each member. It is put off, since a total does not need it made."""
 
-    passes: Callable[[Rational], bool]
-
-
-Pool: TypeAlias = IdenticalDice | Dealt | Named | Joined | Kept | Changed | Picked | Tallied | Drawn
-Change: TypeAlias = Replace | Extend | Omit
-Mixture: TypeAlias = Weights[Pool]
-
-EMPTY = Joined(())
+    pool: Pool
+    change: Replace | Extend
 
 
-@record
+@dataclass(slots=True, unsafe_hash=True)
+class Applied:
+    """``meaning(*rolls, *arguments)``, which a sweep may find without the rolls of its parts."""
+
+    parts: tuple[Pool, ...]
+    meaning: Callable[..., Hashable] = tuple
+    arguments: Row = ()
+    reader: Reader | None = None
+    tally: Callable[[Row], Hashable] | None = None
+    """What a member of the first part becomes, by its value and its count in each other."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
 class Total:
     """The sum of what the members of some pools score. From ``cap`` up, any total will do."""
 
-    pools: tuple[Pool, ...]
+    parts: tuple[Pool, ...]
     scores: tuple[Score, ...]
     cap: int | None = None
 
-    def of_rolls(self, rolls: Sequence[Hashable]) -> Hashable:
-        pairs = zip(self.scores, cast("Sequence[Roll]", rolls), strict=True)
-        return sum([cast("Rational", score(value)) for score, roll in pairs for value in roll])
 
-
-@record
-class Measure:
-    """``meaning(*rolls, *arguments)``, which a reader may find without the rolls."""
-
-    pools: tuple[Pool, ...]
-    meaning: Callable[..., Hashable] = tuple
-    arguments: tuple[Hashable, ...] = ()
-    reader: Reader | None = None
-
-    def of_rolls(self, rolls: Sequence[Hashable]) -> Hashable:
-        return self.meaning(*rolls, *self.arguments)
-
-
-Reading: TypeAlias = Total | Measure
+Pool: TypeAlias = IdenticalDice | Dealt | Named | Joined | Kept | Changed | Applied | Drawn
+Mixture: TypeAlias = Weights[Pool]
+Reading: TypeAlias = Total | Applied
+EMPTY = Joined(())
 
 
 def identical_dice(die: Die, size: int) -> Pool:
@@ -208,19 +161,34 @@ def identical_dice(die: Die, size: int) -> Pool:
 
 
 def known_pool(values: Iterable[Rational]) -> Pool:
-    """A pool that is sure to show these values."""
-    parts = tuple([IdenticalDice(certain(value), n) for value, n in Counter(values).items()])
+    parts = tuple([IdenticalDice(certain(value), n) for value, n in tally(values).items()])
+    budget.spend((1 + len(parts)) * POOL_STEPS // 2)
     return parts[0] if len(parts) == 1 else Joined(parts)
 
 
+def as_roll(members: Iterable[Rational]) -> Roll:
+    return tuple(sorted([member for member in members if member is not FAILED], reverse=True))
+
+
+def is_listed(pools: Hashable) -> bool:
+    """Whether a pool, or each outcome of its odds, is a `Roll` and not a model."""
+    return _LISTED.issuperset(map(type, pools.ways if type(pools) is Weights else [pools]))
+
+
+def models(pools: Hashable) -> Mixture:
+    """The odds of a pool, with a model in place of each `Roll`."""
+    if tuple in map(type, (odds := odds_of(pools)).ways):
+        odds = odds.map(lambda pool: known_pool(pool) if type(pool) is tuple else pool)
+    return cast("Mixture", odds)
+
+
 def parts_of(pool: Pool) -> tuple[Pool, ...]:
-    return pool.parts if isinstance(pool, Joined) else (pool,)
+    return pool.parts if type(pool) is Joined else (pool,)
 
 
 def plain_dice(pool: Pool) -> tuple[IdenticalDice, ...] | None:
     """Its dice, if it is nothing more."""
-    parts = parts_of(pool)
-    are_dice = all(type(part) is IdenticalDice for part in parts)
+    are_dice = {IdenticalDice}.issuperset(map(type, parts := parts_of(pool)))
     return cast("tuple[IdenticalDice, ...]", parts) if are_dice else None
 
 
@@ -239,29 +207,21 @@ def walk(pools: Iterable[Pool]) -> list[Pool]:
     return found
 
 
-def is_random(pool: Pool) -> bool:
-    """Whether it rolls or draws anything itself, apart from its inputs."""
-    if isinstance(pool, Changed):
-        return isinstance(pool.change, Extend) or getattr(pool.change, "is_random", False)
-    return isinstance(pool, (Dealt, Drawn)) or (type(pool) is IdenticalDice and len(pool.die) > 1)
-
-
 def has_names(pools: Iterable[Pool]) -> bool:
     return Named in map(type, walk(pools))
 
 
 def size_of(pool: Pool) -> int | None:
-    """How many members it has, if every roll has as many."""
-    match pool:
-        case IdenticalDice() | Dealt():  # not `Drawn`, whose deck may prove too small
-            return pool.size
-        case Joined(parts):
-            sizes = [size for part in parts if (size := size_of(part)) is not None]
-            return sum(sizes) if len(sizes) == len(parts) else None
-        case Kept(inner, window):
-            return None if (size := size_of(inner)) is None else len(window.ranks(size))
-        case Changed(inner, Replace()):
-            return size_of(inner)
+    """How many members it has, if every roll has as many. A `Drawn` may find its deck too small."""
+    if isinstance(pool, (IdenticalDice, Dealt)):
+        return pool.size
+    if type(pool) is Joined:
+        sizes = list(map(size_of, pool.parts))
+        return None if None in sizes else sum(filter(None, sizes))
+    if type(pool) is Kept:
+        return None if (size := size_of(pool.pool)) is None else len(pool.window.ranks(size))
+    if type(pool) is Changed and type(pool.change) is Replace and not pool.change.omits:
+        return size_of(pool.pool)
     return None
 
 
@@ -271,11 +231,12 @@ def join(pools: Iterable[Pool]) -> Pool:
     others: list[Pool] = []
     for pool in pools:
         for part in parts_of(pool):
-            if isinstance(part, IdenticalDice):
+            if type(part) is IdenticalDice:
                 sizes[part.die] = sizes.get(part.die, 0) + part.size
             else:
                 others.append(part)
-    parts = (*(IdenticalDice(die, size) for die, size in sizes.items()), *others)
+    budget.spend(POOL_STEPS * (len(sizes) + len(others)) // 2)
+    parts = (*map(IdenticalDice, sizes, sizes.values()), *others)
     return parts[0] if len(parts) == 1 else Joined(parts)
 
 
@@ -289,7 +250,7 @@ def _as_given(_: int, ranks: Sequence[int]) -> Sequence[int]:
     return ranks
 
 
-def keep(pool: Pool, window: Window, budget: Budget) -> Pool:
+def keep(pool: Pool, window: Window) -> Pool:
     """What a window picks, in the simplest form."""
     budget.spend(POOL_STEPS)
     if (size := size_of(pool)) is None:
@@ -297,102 +258,90 @@ def keep(pool: Pool, window: Window, budget: Budget) -> Pool:
     ranks = (window := fixed_window(window.ranks(size))).ranks(size)
     if ranks == range(size) or not ranks:
         return pool if ranks else EMPTY
-    if isinstance(pool, Kept):
+    if type(pool) is Kept:
         earlier = pool.window.ranks(size_of(pool.pool) or 0)
         return Kept(pool.pool, fixed_window([earlier[rank] for rank in ranks]))
-    if isinstance(pool, IdenticalDice) and len(pool.die) == 1:
+    if type(pool) is IdenticalDice and len(pool.die) == 1:
         return IdenticalDice(pool.die, len(ranks))
-    if isinstance(pool, Joined) and isinstance(ranks, range) and (dice := _in_order(pool, budget)):
+    if type(pool) is Joined and type(ranks) is range and (dice := _in_order(pool)):
         starts = accumulate([part.size for part in dice], initial=0)
         windows = [
             fixed_window(range(part.size)[max(ranks.start - start, 0) : max(ranks.stop - start, 0)])
             for part, start in zip(dice, starts, strict=False)
         ]
-        return join(map(keep, dice, windows, repeat(budget)))
+        return join(map(keep, dice, windows))
     return Kept(pool, window)
 
 
-def _in_order(pool: Joined, budget: Budget) -> list[IdenticalDice] | None:
+def _in_order(pool: Joined) -> list[IdenticalDice] | None:
     """Its dice from the lowest, if no roll can change their order, as with 1s to 5s and 6s."""
-    dice = plain_dice(pool) or ()
-    budget.spend(sum([len(part.die.ways) for part in dice]))
-    spans = {part: (min(part.die.ways), max(part.die.ways)) for part in dice}
-    ordered = sorted(dice, key=spans.__getitem__)
+    spans = {part: (min(part.die.ways), max(part.die.ways)) for part in plain_dice(pool) or ()}
+    budget.spend(sum([len(part.die) for part in spans]))
+    ordered = sorted(spans, key=spans.__getitem__)
     return ordered if all(spans[a][1] <= spans[b][0] for a, b in pairwise(ordered)) else None
 
 
-def changed(mixture: Mixture, change: Change, budget: Budget) -> Mixture:
+def changed(mixture: Mixture, change: Replace | Extend) -> Mixture:
     """Replacing the faces of dice or cards gives other dice or cards. Anything else is put off."""
+    if type(change) is not Replace or change.omits:
+        return mixture.map(lambda pool: Changed(pool, change))
     new_dice: dict[Die, Die] = {}
 
     def apply(pool: Pool) -> Pool:
         budget.spend(POOL_STEPS)
-        match pool, change:
-            case Joined(parts), _:
-                return join(map(apply, parts))
-            case IdenticalDice(die, size), Replace(becomes):
-                if die not in new_dice:
-                    new_dice[die] = scored(die, becomes, budget).reduced()
-                return identical_dice(new_dice[die], size)
-            case Dealt(deck, size), Replace(becomes, is_random=False):
-                return Dealt(cast("Die", deck.map(becomes, budget)), size)
+        if type(pool) is Joined:
+            return join(map(apply, pool.parts))
+        if type(pool) is IdenticalDice:
+            if pool.die not in new_dice:
+                new_dice[pool.die] = scored(pool.die, change.becomes).reduced()
+            return identical_dice(new_dice[pool.die], pool.size)
+        if type(pool) is Dealt and not change.is_random:
+            return Dealt(cast("Die", pool.die.map(change.becomes)), pool.size)
         return Changed(pool, change)
 
-    return mixture.map(apply, budget)
+    return mixture.map(apply)
 
 
-def possible_members(pools: Iterable[Pool], budget: Budget) -> tuple[set[Rational], int]:
+def possible_members(pools: Iterable[Pool]) -> tuple[set[Rational], int]:
     """Every value that one of these may hold, and perhaps more; and a bound on its size."""
-    found = [_possible_members(pool, budget) for pool in pools]
-    return {value for values, _ in found for value in values}, max(size for _, size in found)
+    found = list(map(_possible_members, pools))
+    return set().union(*[values for values, _ in found]), max([size for _, size in found])
 
 
-def _possible_members(pool: Pool, budget: Budget) -> tuple[Collection[Rational], int]:
+def _possible_members(pool: Pool) -> tuple[Collection[Rational], int]:
     if isinstance(pool, (IdenticalDice, Dealt)):
         budget.spend(10 + len(pool.die))
         return pool.die.ways, pool.size
-    found = [_possible_members(part, budget) for part in inputs_of(pool)]
-    members, size = {value for values, _ in found for value in values}, sum(n for _, n in found)
+    found = list(map(_possible_members, inputs_of(pool)))
+    members, size = set().union(*[values for values, _ in found]), sum([n for _, n in found])
     match pool:
         case Kept(_, window):
             return members, size_of(pool) or max(size, len(window.ranks(size)))
-        case Changed(_, Replace(becomes)):
-            return {new for old in members for new in as_die(becomes(old)).ways}, size
-        case Changed(_, Omit(passes)):
-            return [value for value in members if not passes(value)], size
+        case Changed(_, Replace(becomes, _, omits)):
+            members = {new for old in members for new in as_die(becomes(old)).ways}
+            return members - {FAILED} if omits else members, size
         case Changed(_, Extend(_, extra)):
-            added, most = possible_members(extra.ways, budget)
+            added, most = possible_members(extra.ways)
             return added | members, size * (1 + most)
     return members, size
 
 
-def as_roll(members: Iterable[Rational]) -> Roll:
-    return tuple(sorted([member for member in members if member is not FAILED], reverse=True))
-
-
-def rolled(pool: Pool, rolls: Sequence[Hashable]) -> Roll:
-    """What a pool with no dice of its own comes to, given the rolls of its inputs."""
+def rolled(model: Pool | Total, rolls: Sequence[Hashable]) -> Hashable:
+    """What one with no dice of its own comes to, given the rolls of its inputs."""
     inputs = cast("Sequence[Roll]", rolls)
-    match pool:
+    match model:
         case Kept(_, window):
             return tuple([inputs[0][~rank] for rank in reversed(window.ranks(len(inputs[0])))])
         case Changed(_, Replace(becomes)):
             return as_roll(cast("Iterable[Rational]", map(becomes, inputs[0])))
-        case Changed(_, Omit(passes)):
-            return tuple([value for value in inputs[0] if not passes(value)])
-        case Tallied(_, becomes):
-            counted = [[sum(map(occurrences, r, repeat(v))) for r in inputs[1:]] for v in inputs[0]]
-            made = [becomes[v, *counts] for v, counts in zip(inputs[0], counted, strict=True)]
-            return as_roll(cast("Roll", made))
-        case Picked(function, _, arguments) if function.gives == "number":  # only a count is read
-            return (0,) * int(function.meaning(*inputs, *arguments))
-        case Picked(function, _, arguments):
-            members = sum(inputs, ())
-            return as_roll(map(members.__getitem__, function.meaning(*inputs, *arguments)))
+        case Applied(_, meaning, arguments):
+            return meaning(*inputs, *arguments)
+        case Total(_, scores):
+            return sum(map(sum, map(map, cast("Sequence[type[int]]", scores), inputs)))
     return as_roll(sum(inputs, ()))
 
 
-def stand_ins(marks: Mapping[M, Hashable]) -> dict[M, M]:
+def stand_ins(marks: Mapping[Rational, Hashable]) -> dict[Rational, Rational]:
     """For each value, the first that has the same mark. It can stand for them all."""
-    firsts: dict[Hashable, M] = {}
+    firsts: dict[Hashable, Rational] = {}
     return {value: firsts.setdefault(mark, value) for value, mark in marks.items()}

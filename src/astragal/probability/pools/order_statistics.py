@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias, cast
 from flint import fmpz
 
 from astragal.language.nodes import Rational
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.grid import grid_of, unpack
 from astragal.probability.weights import Die, as_die
 
@@ -25,10 +25,7 @@ _FMPZ_FROM_BITS = 8000
 class Packing:
     """Room in one integer for the sum of ``kept`` scores, of dice that fall in ``ways`` ways."""
 
-    def __init__(
-        self, scores: Sequence[Rational | Die], kept: int, ways: int, budget: Budget
-    ) -> None:
-        self.budget = budget
+    def __init__(self, scores: Sequence[Rational | Die], kept: int, ways: int) -> None:
         self._scores = [as_die(score) for score in scores]
         self._faces = grid_of([value for score in self._scores for value in score.ways])
         if self._scores[0].first > self._scores[-1].first:
@@ -44,7 +41,7 @@ class Packing:
     def spend(self, operations: int, factor_bits: int = 0) -> None:
         """For this many shifts, sums, or products with a factor, of half the full length."""
         per_bit = 1 + min(factor_bits // 100, 2 * isqrt(factor_bits // 100), 250)
-        self.budget.spend(operations * (4 + self.bits * per_bit // 20_000) + self.bits // 16)
+        budget.spend(operations * (4 + self.bits * per_bit // 20_000) + self.bits // 16)
 
     @cached_property
     def terms(self) -> list[tuple[Packed, int]]:
@@ -53,7 +50,7 @@ class Packing:
         for score in self._scores:
             places = {self._faces.place(value): ways for value, ways in score.ways.items()}
             low = min(places)
-            self.budget.spend(len(places) * (max(places) - low) * slot // 1000)
+            budget.spend(len(places) * (max(places) - low) * slot // 1000)
             factor = sum(ways << (place - low) * slot for place, ways in places.items())
             terms.append((factor * (self._scale // score.total), low * slot))
         return terms
@@ -61,9 +58,9 @@ class Packing:
     def unpack(self, packed: Packed) -> Die:
         """The odds whose ways are this polynomial's coefficients."""
         width = self._width
-        self.budget.stores(self.grid.length, 8 * width)
+        budget.stores(self.grid.length, 8 * width)
         ways = unpack(int(packed), width, self.grid.length)
-        return self.grid.weights(ways, self._total, self.budget)
+        return self.grid.weights(ways, self._total)
 
 
 def times(packed: Packed, term: tuple[Packed, int]) -> Packed:

@@ -11,12 +11,12 @@ from typing import NamedTuple, TypeAlias, cast
 from astragal.base.memo import Memo
 from astragal.language.nodes import Rational
 from astragal.language.readers import Reader
-from astragal.probability.budget import Budget
-from astragal.probability.pools import model, stages
-from astragal.probability.pools.model import FAILED, End, Measure, Pool, Reading, Roll, Total
+from astragal.probability import budget
+from astragal.probability.pools import model, sources, stages
+from astragal.probability.pools.model import FAILED, Applied, End, Pool, Reading, Roll, Total
 from astragal.probability.pools.stages import Labels, Stage
-from astragal.probability.pools.sweep import CannotSweep, Fold, Row, Sum, sweep
-from astragal.probability.weights import Weights
+from astragal.probability.pools.sweep import CannotSweep, Fold, Sum, sweep
+from astragal.probability.weights import Row, Weights
 
 _Names: TypeAlias = Mapping[model.Named, Pool]
 _Answer: TypeAlias = Callable[[Row], Hashable]
@@ -25,31 +25,34 @@ _Face: TypeAlias = tuple[Rational, int | None]
 """A value, and the number of the only dice or cards that it is a face of, if it is not of all."""
 _Item: TypeAlias = Callable[[Rational, int], Hashable]
 _FEW_PAIRS, _FEW_COUNTS = 9, 1500
+_ALL = model.Window(range)
 
 
-def swept(readings: Sequence[Reading], names: _Names, budget: Budget) -> Weights[Row]:
-    """The joint odds of readings of pools in which no random change is put off."""
-    pools = model.walk([*[pool for each in readings for pool in each.pools], *names.values()])
+def swept(readings: Sequence[Reading], names: _Names) -> Weights[Hashable]:
+    """The odds of a reading, or of a row of several, of pools with no random change put off."""
+    pools = model.walk([*[pool for each in readings for pool in each.parts], *names.values()])
     dice = [pool.die for pool in pools if isinstance(pool, (model.IdenticalDice, model.Dealt))]
     values = {value for die in dice for value in die.ways} or {0}
     faces = sorted(
         values, key=lambda face: (isinstance(face, str), face is FAILED, face), reverse=True
     )
-    best = first = _Plan(readings, names, [(face, None) for face in faces], budget)
+    best = first = _Plan(readings, names, [(face, None) for face in faces])
     if first.is_misaligned or first.may_take_turns:
         # With faces of their own, the pools can go in any order, and only one rolls at a time.
         owned = [(face, at) for face in faces for at in reversed(range(first.sources))]
-        apart = _Plan(readings, names, owned, budget)
+        apart = _Plan(readings, names, owned)
         if first.is_misaligned or all(stage.line is not stages.HOLDING for stage in apart.stages):
             best = first = apart
     for order in first.other_orders():
-        best = min(best, _Plan(readings, names, order, budget), key=lambda plan: plan.listed)
+        best = min(best, _Plan(readings, names, order), key=lambda plan: plan.listed)
         if not best.listed:
             break
-    odds, answers = sweep(best.stages, best.outputs, budget), best.answers
-    if all(type(answer) is itemgetter for answer in answers):
+    odds, answers = sweep(best.stages, best.outputs), best.answers
+    if not answers[1:]:
+        return odds.map(answers[0])
+    if {itemgetter}.issuperset(map(type, answers)):
         return odds
-    return odds.map(lambda results: tuple([answer(results) for answer in answers]), budget)
+    return odds.map(lambda results: tuple([answer(results) for answer in answers]))
 
 
 class _Listed(NamedTuple):
@@ -61,10 +64,8 @@ class _Listed(NamedTuple):
 
 
 class _Plan:
-    def __init__(
-        self, readings: Sequence[Reading], names: _Names, faces: Sequence[_Face], budget: Budget
-    ) -> None:
-        self._faces, self._budget = faces, budget
+    def __init__(self, readings: Sequence[Reading], names: _Names, faces: Sequence[_Face]) -> None:
+        self._faces = faces
         self.stages: list[Stage] = []
         self.outputs: list[Fold | Sum] = []
         self.listed = 0
@@ -72,11 +73,12 @@ class _Plan:
         self.sources, self.is_misaligned, self.may_take_turns = 0, False, False
         self._unsorted: list[Labels] = []
         self._of_names: Memo[model.Named, Stage | _Listed] = Memo(lambda n: self._stage(names[n]))
-        self._derived: dict[Hashable, Stage | _Listed] = {}
         self.answers = [self._answer(reading) for reading in readings]
 
     def other_orders(self) -> Iterator[list[_Face]]:
         """By the values that came out of order, or from the lowest."""
+        if any(stage.is_ranked and not stage.inputs for stage in self.stages):
+            return  # its keeps are counted from the highest
         for labels in sorted(self._unsorted, key=lambda labels: -len(set(labels)))[:2]:
             marks = {face: (x is None, x) for face, x in zip(self._faces, labels, strict=True)}
             yield sorted(marks, key=marks.__getitem__, reverse=True)
@@ -84,7 +86,7 @@ class _Plan:
             yield [*reversed(self._faces)]
 
     def _add(self, stage: Stage) -> Stage:
-        self._budget.spend(200 + 5 * len(self._faces) + stage.most)
+        budget.spend(200 + 5 * len(self._faces) + stage.most)
         self.stages.append(stage)
         return stage
 
@@ -106,9 +108,7 @@ class _Plan:
     def _stage(self, pool: Pool) -> Stage | _Listed:
         if isinstance(pool, model.Named):
             return self._of_names[pool]
-        if isinstance(pool, model.Dealt):
-            return self._add(stages.cards(pool, self._own_faces(), self._budget))
-        if isinstance(pool, (model.IdenticalDice, model.Joined)):
+        if isinstance(pool, (model.IdenticalDice, model.Dealt, model.Joined)):
             inputs, pool = self._parts(model.parts_of(pool)), model.EMPTY
             if len(inputs) == 1:
                 return inputs[0]
@@ -118,21 +118,33 @@ class _Plan:
         if isinstance(pool, model.Drawn):
             if not counted:
                 raise CannotSweep
-            return self._add(stages.drawn(self._add(stages.sized(counted[0])), pool.size))
-        if (key := (pool, *map(id, inputs))) not in self._derived:
-            stage = self._counting(pool, counted) if counted == inputs else None
-            most = sum([part.most for part in inputs])
-            most = max(most, len(pool.window.ranks(most))) if type(pool) is model.Kept else most
-            self._derived[key] = self._add(stage) if stage else _Listed(pool, inputs, most)
-        return self._derived[key]
+            return self._add(sources.drawn(self._add(stages.sized(counted[0])), pool.size))
+        if counted == inputs and (stage := self._counting(pool, counted)):
+            return self._add(stage)
+        most = sum([part.most for part in inputs])
+        most = max(most, len(pool.window.ranks(most))) if type(pool) is model.Kept else most
+        return _Listed(pool, inputs, most)
 
     def _parts(self, parts: Sequence[Pool]) -> list[Stage | _Listed]:
-        dice = [part for part in parts if isinstance(part, model.IdenticalDice)]
-        found = [self._stage(part) for part in parts if not isinstance(part, model.IdenticalDice)]
-        if rolled := [part for part in dice if len(part.die) > 1]:
-            found.append(self._add(stages.dice(rolled, self._own_faces(), self._budget)))
-        if len(rolled) < len(dice) or not found:
-            copies = {part.die.first: part.size for part in dice if len(part.die) == 1}
+        """Its dice and cards are one stage, with any keeps of them."""
+        rolled, copies, found = [], {}, []
+        for part in parts:
+            pool = part.pool if type(part) is model.Kept else part
+            if not isinstance(pool, (model.IdenticalDice, model.Dealt)):
+                found.append(self._stage(part))
+            elif type(part) is model.IdenticalDice and len(part.die) == 1:
+                copies[part.die.first] = part.size
+            elif type(ranks := getattr(part, "window", _ALL).ranks(pool.size)) is range:
+                rolled.append((pool, pool.size - ranks.stop, len(ranks)))
+            else:
+                found.append(self._stage(part))
+        if rolled:
+            (pool, _, kept), faces = rolled[0], self._own_faces()
+            is_one = not rolled[1:] and kept == pool.size
+            found.append(
+                self._add(sources.source(pool, faces) if is_one else sources.several(rolled, faces))
+            )
+        if copies or not found:
             found.append(self._add(stages.known(copies, self._own_faces())))
         return found
 
@@ -142,21 +154,18 @@ class _Plan:
             case model.Joined() if labels := self._shared_labels(inputs):
                 return stages.together(inputs, labels)
             case model.Changed(_, model.Replace(becomes)):
-                new = [None if label is None else becomes(label) for label in first.labels]
-                return stages.relabelled(first, cast("Labels", new))
-            case model.Changed(_, model.Omit(passes)):
-                left = [None if x is None or passes(x) else x for x in first.labels]
-                return stages.relabelled(first, left)
+                new = cast("Labels", [FAILED if x is None else becomes(x) for x in first.labels])
+                return stages.relabelled(first, [None if x is FAILED else x for x in new])
             case model.Kept(_, window):
                 sizes = range(first.most + 1) if first.size is None else [first.size]
-                self._budget.spend(len(sizes) * (10 + len(window.ranks(first.most))))
+                budget.spend(len(sizes) * (10 + len(window.ranks(first.most))))
                 orders = [falling for falling in (True, False) if _is_sorted(first.labels, falling)]
                 self._unsorted += [] if orders else [first.labels]
                 for falling in orders:
                     if (at := window.depths(falling, sizes)) is not None:
                         return stages.ranked(first, at)
-            case model.Picked(function, _, arguments) if function.reader:
-                return self._reading(inputs, function.reader, arguments, function.gives == "places")
+            case Applied(_, _, arguments, reader) if reader:
+                return self._reading(inputs, reader, arguments, not reader.in_order)
         return None
 
     def _gathered(
@@ -194,7 +203,7 @@ class _Plan:
         return itemgetter(len(self.outputs) - 1)
 
     def _answer(self, reading: Reading) -> _Answer:
-        inputs = [self._stage(pool) for pool in reading.pools]
+        inputs = [self._stage(pool) for pool in reading.parts]
         counted = [stage for stage in inputs if isinstance(stage, Stage)]
         if isinstance(reading, Total):
             if counted == inputs:
@@ -210,8 +219,8 @@ class _Plan:
             if stage := self._reading(counted, reader, reading.arguments):
                 return self._output(Fold(stage, reader.finish))
             self.listed += 1
-        rolls, finish = [self._roll(stage) for stage in inputs], Memo(reading.of_rolls)
-        if isinstance(reading, Measure) and reading.meaning is tuple:
+        rolls, finish = list(map(self._roll, inputs)), Memo(partial(model.rolled, reading))
+        if isinstance(reading, Applied) and reading.meaning is tuple:
             return rolls[0]
         return lambda results: finish[tuple([roll(results) for roll in rolls])]
 
@@ -252,13 +261,13 @@ class _Plan:
                 Fold(stages.reducing([source], source.labels, start, combine, item))
             )
         pool, inputs = source.pool, [stage for stage in source.inputs if isinstance(stage, Stage)]
-        if not isinstance(pool, model.Tallied) or inputs != source.inputs:
+        if not (isinstance(pool, Applied) and (tally := pool.tally)) or inputs != source.inputs:
             return None
         if any(isinstance(x, str) and x.split() != [x] for stage in inputs for x in stage.labels):
             return None  # a count of one word includes faces that show it among others
 
         def tallied(label: Rational, count: int, *counts: int) -> Hashable:
-            value = cast("Rational", pool.becomes[label, *counts])
+            value = cast("Rational", tally((label, *counts)))
             return start if value is FAILED else item(value, count)
 
         found = self._gathered(inputs, only_first=True)

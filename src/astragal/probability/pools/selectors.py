@@ -1,54 +1,53 @@
 """Modifiers with selectors. Those that pick by rank go through every sorted roll."""
 
 import math
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from itertools import combinations
 from typing import TypeAlias
 
 from astragal.base.errors import LimitError
 from astragal.language import nodes, rules
+from astragal.language.functions import tally
 from astragal.language.nodes import Rational
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.pools import model
 from astragal.probability.pools.materialize import all_rolls
 from astragal.probability.pools.model import POOL_STEPS, Mixture, Pool, Roll, known_pool
-from astragal.probability.weights import Die, Weights, certain
+from astragal.probability.weights import Weights, certain, equally_likely
 
 _Redraw: TypeAlias = nodes.RerollPicked | nodes.AddDice
 
 
-def filtered(mixture: Mixture, modifier: nodes.Filter | nodes.Revalue, budget: Budget) -> Mixture:
-    """The pool after the picked members are kept, dropped or given other values."""
-    if isinstance(modifier, nodes.Revalue):
-
-        def worth(value: Rational) -> Rational:
-            budget.spend(5 * len(modifier.cases))
-            return rules.revalued(modifier, value)
-
-        return model.changed(mixture, model.Replace(worth), budget)
-
-    def left(roll: Roll) -> list[Rational]:
-        budget.spend(10 * len(roll) * len(modifier.selectors))
-        places, keeps = rules.picked(modifier.selectors, roll), modifier.action == "keep"
-        return [value for place, value in enumerate(roll) if (place in places) == keeps]
-
-    if rules.by_value(modifier.selectors):
-        return model.changed(mixture, model.Omit(lambda v: not left((v,))), budget)
-    return _rolls(mixture, budget).then(lambda roll: known_pool(left(roll)), budget)
+def left_by(modifier: nodes.Filter, roll: Roll) -> Roll:
+    budget.spend(10 * len(roll) * len(modifier.selectors))
+    places, keeps = rules.picked(modifier.selectors, roll), modifier.action == "keep"
+    return tuple([value for place, value in enumerate(roll) if (place in places) == keeps])
 
 
-def redrawn(mixture: Mixture, modifier: _Redraw, die: Die, budget: Budget) -> Mixture:
+def change_by(modifier: nodes.Filter | nodes.Revalue) -> model.Replace:
+    """Of one that picks by value."""
+    if isinstance(modifier, nodes.Filter):
+        return model.Replace(lambda v: v if left_by(modifier, (v,)) else model.FAILED, omits=True)
+
+    def worth(value: Rational) -> Rational:
+        budget.spend(5 * len(modifier.cases))
+        return rules.revalued(modifier, value)
+
+    return model.Replace(worth)
+
+
+def redrawn(modifier: _Redraw, pools: Hashable, faces: Sequence[Rational]) -> Mixture:
     """The pool after the picked dice are rolled again, or each add a die."""
-    selectors = modifier.selectors
+    selectors, die, rolls = modifier.selectors, equally_likely(faces), all_rolls(pools)
+    budget.spend(sum(map(len, rolls.ways)) * POOL_STEPS)
 
     def with_new_dice(known: Roll, count: int) -> Pool:
         return model.join([known_pool(known), model.identical_dice(die, count)])
 
     def with_each_roll(known: Roll, count: int, follow: Callable[[Roll], Mixture]) -> Mixture:
-        rolls = all_rolls(certain(model.identical_dice(die, count)), budget)
-        return rolls.then(lambda new: follow(tuple(sorted(known + new))), budget)
+        rolls = all_rolls(model.identical_dice(die, count))
+        return rolls.then(lambda new: follow(tuple(sorted(known + new))))
 
     def rerolled(roll: Roll) -> Pool:
         budget.spend(10 * len(roll) * len(selectors))
@@ -65,8 +64,8 @@ def redrawn(mixture: Mixture, modifier: _Redraw, die: Die, budget: Budget) -> Mi
             return with_each_roll(others, len(picked), partial(capped, room - len(picked)))
         spared = max(0, len(picked) - room)
         budget.spend(math.comb(len(picked), spared) * (1 + spared))
-        choices = Weights(dict(Counter(combinations(picked, spared))))
-        return choices.map(lambda left: with_new_dice(others + left, len(picked) - spared), budget)
+        choices = Weights(tally(combinations(picked, spared)))
+        return choices.map(lambda left: with_new_dice(others + left, len(picked) - spared))
 
     @cache
     def extended(spent: Roll, others: Roll) -> Mixture:
@@ -83,12 +82,12 @@ def redrawn(mixture: Mixture, modifier: _Redraw, die: Die, budget: Budget) -> Mi
     try:
         if isinstance(modifier, nodes.RerollPicked):
             follow = rerolled if modifier.most is None else partial(capped, modifier.most)
-            return _rolls(mixture, budget).then(follow, budget)
+            return rolls.then(follow)
         by_value = any(selector.kind not in rules.ENDS for selector in selectors)
         if modifier.again and modifier.most is None and by_value:
             cause = "Dice that explode both by value and by rank can be rolled"
             raise LimitError(f"{cause}, but their exact odds are out of reach.", modifier.at)
-        return _rolls(mixture, budget).then(partial(extended, ()), budget)
+        return rolls.then(partial(extended, ()))
     except RecursionError:  # each round of dice is one call deeper
         cause = "With so high a cap this can be rolled, but its exact odds are out of reach."
         raise LimitError(f"{cause} Lower the cap, or leave it out.", modifier.at) from None
@@ -96,9 +95,3 @@ def redrawn(mixture: Mixture, modifier: _Redraw, die: Die, budget: Budget) -> Mi
 
 def _without(roll: Roll, places: set[int]) -> Roll:
     return tuple([value for place, value in enumerate(roll) if place not in places])
-
-
-def _rolls(mixture: Mixture, budget: Budget) -> Weights[Roll]:
-    rolls = all_rolls(mixture, budget)
-    budget.spend(sum(map(len, rolls.ways)) * POOL_STEPS)
-    return rolls

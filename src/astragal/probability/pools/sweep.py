@@ -19,15 +19,15 @@ from flint import fmpz
 from astragal.base.errors import LimitError
 from astragal.base.memo import Memo
 from astragal.language.nodes import Rational
-from astragal.probability.budget import Budget
+from astragal.probability import budget
 from astragal.probability.grid import common_step, unpack
 from astragal.probability.pools.stages import HOLDING, RANDOM, Groups, Labels, Stage, per_face
-from astragal.probability.weights import Weights
+from astragal.probability.weights import Row, Weights
 
-Row: TypeAlias = tuple[Hashable, ...]
 _States: TypeAlias = dict[Row, int]
 _MOST_PACKED_BYTES = 20_000  # for several totals; a quarter of it beside the states of folds
 _FMPZ_FROM_BYTES = 1_000
+_BATCH = 32  # states, between payments
 _FEW_STEPS = 100  # for one face, are not worth setting any state aside
 
 
@@ -58,7 +58,7 @@ class _Digit(NamedTuple):
     moves: list[tuple[Stage, list[int]]]
 
 
-def sweep(stages: list[Stage], outputs: list[Fold | Sum], budget: Budget) -> Weights[Row]:
+def sweep(stages: list[Stage], outputs: list[Fold | Sum]) -> Weights[Row]:
     """The joint odds of the outputs."""
     draws = [stage for stage in stages if stage.line is RANDOM and stage.inputs]
     total = prod([stage.ways_left(0, stage.start) for stage in stages if stage.ways_left])
@@ -77,7 +77,7 @@ def sweep(stages: list[Stage], outputs: list[Fold | Sum], budget: Budget) -> Wei
     cost = 4 + len(stages) + width * length * (8 + width) // 4000
     cost += sum([4 + fold.stage.most // 4 for fold in folds.values()])
     slots = {stage: slot for slot, stage in enumerate(s for s in stages if s.start is not None)}
-    states, ways = _last_states(stages, slots, shifts, groups, one << start, cost, budget)
+    states, ways = _last_states(stages, slots, shifts, groups, one << start, cost)
     for draw in draws:  # each size of deck has its own number of hands
         hands = [comb(cast("int", s[slots[draw.inputs[0]]]), draw.most) for s in states]
         scale = lcm(*hands)
@@ -111,7 +111,7 @@ def _groups(stages: list[Stage], outputs: list[Fold | Sum]) -> Groups:
         columns += [output.stage.tells] if isinstance(output, Fold) else [s for _, s in output[0]]
     marks: list[Row] = list(zip(*columns, strict=True))
     for stage in stages:
-        if stage.inputs and stage.end is not None:
+        if stage.is_ranked:
             run, latest = 0, None
             for at in compress(range(len(marks)), stage.tells):
                 run, latest = run + (marks[at] != latest), marks[at]
@@ -182,7 +182,6 @@ def _last_states(
     groups: Groups,
     ways: int,
     cost: int,
-    budget: Budget,
 ) -> tuple[list[Row], list[int]]:
     """They and their ways. On the way, each that nothing more can change is set aside."""
     places = {stage: at for at, stage in enumerate(stages)}
@@ -203,11 +202,16 @@ def _last_states(
     states = {tuple([stage.start for stage in slots]): ways}
     ended, ended_ways = list[Row](), list[int]()
     for done, given in enumerate(zip(*columns, strict=True), 1):
-        before = budget.left
-        states = advance(states, budget.spend, cost, *given)
-        if before - budget.left < _FEW_STEPS or done == len(groups):
+        earlier, states, steps = list(states.items()), {}, 0
+        for at in range(0, len(earlier), _BATCH):
+            budget.spend(
+                paid := cost * advance(earlier[at : at + _BATCH], states, states.get, *given)
+            )
+            steps += paid
+        if steps < _FEW_STEPS or done == len(groups):
             continue
-        budget.forecast((before - budget.left) * (len(groups) - done))
+        faces = len(groups) - done  # the states are taken to grow as they have, for a while
+        budget.forecast(int(steps * faces * (len(states) / len(earlier)) ** min(faces // 3, 4)))
         if may_settle and None not in (endings := {end for last, end in needs if last >= done}):
             settled = list(states)
             for stage in filter(None, endings):
@@ -234,11 +238,11 @@ def _endings(stage: Stage) -> list[Stage | None]:
 @lru_cache(256)
 def _compiled(
     shape: Sequence[tuple[str, bool, Sequence[int]]], scored: Sequence[int], is_signed: bool
-) -> Callable[..., _States]:
-    """The function that takes every state past one face. For ``3d6kh2``, it is in essence:
+) -> Callable[..., int]:
+    """The function that takes states past one face, and counts their moves. For ``3d6kh2``, it is:
 
-    for (s0, s1), ways in states.items():
-        for c0, t0, w0 in given0[s0]:
+    for (s0, s1), ways in states:
+        for c0, t0, w0 in g0[s0]:
             c1, t1 = ...
             after[t0, t1] += ways * w0 << c1 * shift0
     """
@@ -246,17 +250,15 @@ def _compiled(
     random = [at for at, (line, _, _) in enumerate(shape) if line is RANDOM]
     if len(random) > 18:  # Python nests no more loops
         raise LimitError("This takes too many separate pools together for exact odds.")
-    given = [f"given{at}" for at in range(len(shape))] + [f"shift{n}" for n in range(len(scored))]
-    lines = [f"def advance(states, spend, cost, {', '.join(given)}):", " after, moves = {}, 0"]
-    lines.append(" get = after.get")
-    lines.append(f" for ({''.join([f's{at},' for at in stateful])}), ways in states.items():")
-    lines.append("  if moves > 500: moves = spend(cost * moves) or 0")
+    given = [f"g{at}" for at in range(len(shape))] + [f"shift{n}" for n in range(len(scored))]
+    lines = [f"def advance(states, after, get, {', '.join(given)}, moves=0):"]
+    lines.append(f" for ({''.join([f's{at},' for at in stateful])}), ways in states:")
     indent, ways, levels = "  ", "ways", list[int]()
     for at, (line, _, inputs) in enumerate(shape):  # each stands in no more loops than it needs
         levels.append(at if line is RANDOM else max([levels[n] for n in inputs], default=-1))
     for at in sorted(range(len(shape)), key=levels.__getitem__):
         line, has_state, inputs = shape[at]
-        names = {"count": f"c{at}", "next": f"t{at}", "ways": f"w{at}", "given": f"given{at}"}
+        names = {"count": f"c{at}", "next": f"t{at}", "ways": f"w{at}", "given": f"g{at}"}
         names["state"], counts = f"s{at}" if has_state else "None", [f"c{n}" for n in inputs]
         lines.append(indent + line.format(*counts, inputs=", ".join(["", *counts]), **names))
         if line is RANDOM:
@@ -269,6 +271,6 @@ def _compiled(
         ways = signed if is_signed else f"{ways} << {shift}"
     lines.append(f"{indent}moves += 1; key = ({''.join([f't{at},' for at in stateful])})")
     lines.append(f"{indent}after[key] = get(key, 0) + ({ways})")
-    made: dict[str, Callable[..., _States]] = {}
-    exec("\n".join([*lines, " spend(cost * moves)", " return after"]), made)
+    made: dict[str, Callable[..., int]] = {}
+    exec("\n".join([*lines, " return moves"]), made)
     return made["advance"]

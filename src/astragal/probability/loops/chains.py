@@ -9,11 +9,12 @@ from flint import fmpq_poly
 from astragal.base.errors import DiceError
 from astragal.language import rules
 from astragal.language.nodes import Rational
-from astragal.probability import markov
-from astragal.probability.best_play import Game
-from astragal.probability.moves import Evaluator, Moves
-from astragal.probability.states import Graph, State, name_among
-from astragal.probability.tail_calls import REWARD, Call, body_in, may_end_in_a_call
+from astragal.probability import budget
+from astragal.probability.loops import markov
+from astragal.probability.loops.best_play import Game
+from astragal.probability.loops.bodies import REWARD, Call, body_in
+from astragal.probability.loops.moves import Moves
+from astragal.probability.loops.states import Graph, State, name_among
 from astragal.probability.unfinished import UNFINISHED
 from astragal.probability.weights import Weights
 
@@ -25,11 +26,10 @@ _FEW_RESULTS = 16
 class Chains:
     """It keeps every state that it has met, and what it has solved of them, for later calls."""
 
-    def __init__(self, evaluator: Evaluator, is_exact: Callable[[], bool]) -> None:
-        self._budget, self._is_exact = evaluator.budget, is_exact
-        self.moves = Moves(evaluator)
-        self.graph = Graph(self.moves, self._budget)
-        self.game = Game(self.graph, is_exact, self._budget)
+    def __init__(self, moves: Moves, is_exact: Callable[[], bool]) -> None:
+        self.moves, self._is_exact = moves, is_exact
+        self.graph = Graph(self.moves)
+        self.game = Game(self.graph, is_exact)
         self._finite: set[State] = set()
         self._chances: dict[State, fmpq_poly] = {}
         self.may_run_away = False
@@ -38,12 +38,12 @@ class Chains:
 
     def odds(self, calls: Weights[Call], tolerance: Callable[[], Fraction]) -> Weights[Hashable]:
         """``tolerance`` gives the chance that may be left unfinished, if the chain has no end."""
-        body, budget, at = calls.first[0], self._budget, self._budget.at
-        if body.role == "routine" and not may_end_in_a_call(body.node):
-            return calls.then(self.moves.after, budget)
+        body, at = calls.first[0], budget.current().at
+        if not self.moves.of[body].has_tail_calls:
+            return calls.then(self.moves.after)
         starts: Weights[Hashable] = calls
         if place := body.counter:
-            starts = calls.map(lambda c: (REWARD, c[place], _with(c, place, 0)), budget)
+            starts = calls.map(lambda c: (REWARD, c[place], _with(c, place, 0)))
         start = self.graph[starts if len(starts) > 1 else starts.first]
         try:
             ends = self._ends(start, tolerance)
@@ -56,20 +56,20 @@ class Chains:
                 return self.moves.after(_with(cast("Call", outcome), later.counter, total))
             if place or not total or outcome is UNFINISHED:
                 return outcome
-            return rules.bounded(cast("Rational", outcome) + total, budget.limits, at)
+            return rules.bounded(cast("Rational", outcome) + total, budget.current().limits, at)
 
-        return ends.then(result, budget)
+        return ends.then(result)
 
     def _ends(self, start: State, tolerance: Callable[[], Fraction]) -> markov.Ends:
-        graph, budget, is_first = self.graph, self._budget, not self._finite
+        graph, is_first = self.graph, not self._finite
         is_finite = self._explore(start)
         if is_finite and not graph.has_rewards and UNFINISHED not in graph and self._is_exact():
             if self.game.means and len(graph.results) == 2 and (ends := self._one_of_two(start)):
                 return ends
             if not is_first and len(graph.results) <= _FEW_RESULTS:  # more calls may follow
-                return markov.backwards(start, self._played, graph.results, self._chances, budget)
-        found = markov.forwards(start, self._played, budget) if is_finite else None
-        ends, moves = found or markov.followed(start, self._played, tolerance(), budget)
+                return markov.backwards(start, self._played, graph.results, self._chances)
+        found = markov.forwards(start, self._played) if is_finite else None
+        ends, moves = found or markov.followed(start, self._played, tolerance())
         self.longest = max(self.longest, moves)
         return ends
 
@@ -93,17 +93,22 @@ class Chains:
 
     def _explore(self, start: State) -> bool:
         """Finds every state that can be reached, unless they seem endless."""
-        budget, finite, solved = self._budget, self._finite, self.game.means
-        chances, states, before, at = {start: 1.0}, [start], budget.left, budget.at
+        finite, solved = self._finite, self.game.means
+        chances, states, before, at = (
+            {start: 1.0},
+            [start],
+            budget.current().left,
+            budget.current().at,
+        )
         for count, state in enumerate(states, 1):
-            budget.at = at
+            budget.current().at = at
             for other, ways in zip(self._played(state), state.ways, strict=False):
                 if other not in chances and other not in finite and other not in solved:
                     chances[other] = chances[state] * (ways / state.total)
                     states.append(other)
             if not count % 1000:
                 waiting = [chances[s] for s in states[count:] if not s.is_explored]
-                budget.forecast(2 * (before - budget.left) * len(waiting) // count)
+                budget.forecast(2 * (before - budget.current().left) * len(waiting) // count)
                 if count >= _MANY_STATES and max(waiting, default=1) < _UNLIKELY:
                     self.may_run_away = True
                     if self.graph.results:

@@ -12,16 +12,17 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import compress, islice
+from operator import itemgetter
 from typing import TypeAlias, TypeVar, cast
 
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz
 
 from astragal.base.memo import Memo
 from astragal.language.nodes import Rational
-from astragal.probability.budget import Budget
-from astragal.probability.states import State, comes_round, strongly_connected
+from astragal.probability import budget
+from astragal.probability.loops.states import State, comes_round, strongly_connected
 from astragal.probability.weights import Weights
 
 V = TypeVar("V", fmpq, fmpq_poly)
@@ -31,7 +32,6 @@ Equation: TypeAlias = tuple[V, Sequence[State], Sequence[int]]
 Ends: TypeAlias = Weights[tuple[State, Rational] | None]
 """Each result with a total of rewards, or None where the chain was not followed to its end."""
 _Following: TypeAlias = Callable[[State], Sequence[State]]
-_Moves: TypeAlias = dict[Rational, list[tuple[State, int]]]
 _LONG = 1000  # bits, from which FLINT's integers are the quicker
 
 
@@ -70,7 +70,7 @@ def equation_of(state: State, values: Mapping[State, V], constant: V) -> Equatio
 
 
 def solve(
-    equations: Mapping[State, Equation[V]], width: int, budget: Budget, is_forwards: bool = False
+    equations: Mapping[State, Equation[V]], width: int, is_forwards: bool = False
 ) -> dict[State, V]:
     """Raises ZeroDivisionError if they are singular. Each value is ``width`` numbers.
 
@@ -126,27 +126,24 @@ def backwards(
     following: _Following,
     results: list[State],
     chances: dict[State, fmpq_poly],
-    budget: Budget,
 ) -> Ends:
     """For a chain with few results and no rewards. ``chances`` keeps those of each state."""
     zero = fmpq_poly()
     for part in _parts(start, chances, following):
         if comes_round(part):
             equations = {state: equation_of(state, chances, zero) for state in part}
-            chances |= solve(equations, len(results), budget)
+            chances |= solve(equations, len(results))
         elif (state := part[0]).following:
             chances[state] = worth(state, chances, zero, state.following, state.ways)
-            budget.spend(
-                30
-                + len(state.ways) * len(results) * steps_with(chances[state].denom().bit_length())
-            )
+            steps = steps_with(chances[state].denom().bit_length())
+            budget.spend(30 + len(state.ways) * len(results) * steps)
         else:
             chances[state] = fmpq_poly([0] * results.index(state) + [1])
     shares = zip(results, chances[start].numer().coeffs(), strict=False)
     return Weights({(result, 0): int(ways) for result, ways in shares if ways})
 
 
-def forwards(start: State, following: _Following, budget: Budget) -> tuple[Ends, int] | None:
+def forwards(start: State, following: _Following) -> tuple[Ends, int] | None:
     """The exact odds, and a bound on the expected moves. None if the totals have no end."""
     parts, seen = list[list[State]](), set[State]()
     for part in _parts(start, seen, following):
@@ -155,7 +152,7 @@ def forwards(start: State, following: _Following, budget: Budget) -> tuple[Ends,
     cycles = {part[0]: levels for part in parts if part[1:] and (levels := _levels(part))}
     if any(part[0] not in cycles for part in parts if part[1:]):
         return None
-    flow = _Flow(start, budget)
+    flow = _Flow(start)
     for part in budget.paced(reversed(parts), len(parts)):
         if part[1:]:
             flow.circulate(cycles[part[0]])
@@ -175,22 +172,11 @@ def _levels(part: list[State]) -> dict[State, Rational] | None:
     return {state: levels[state] for state in part}
 
 
-def _by_reward(state: State) -> _Moves:
-    """Its moves, each taken on through any reward that comes next."""
-    moves: _Moves = defaultdict(list)
-    for other, ways in zip(state.following, state.ways):  # noqa: B905 (the check is slow)
-        if other.reward:
-            moves[state.reward + other.reward].append((other.following[0], ways))
-        else:
-            moves[state.reward].append((other, ways))
-    return moves
-
-
 class _Flow:
     """The chance of coming to each state with each total, as whole numbers over a growing scale."""
 
-    def __init__(self, start: State, budget: Budget) -> None:
-        self._budget, self._scale, self.moves = budget, 1, 1.0
+    def __init__(self, start: State) -> None:
+        self._scale, self.moves = 1, 1.0
         self._entering: dict[State, dict[Rational, int]] = defaultdict(dict, {start: {0: 1}})
 
     def leave(self, state: State) -> None:
@@ -213,8 +199,8 @@ class _Flow:
                 if equation := equations.get(other):
                     equation[1].append(state)
                     equation[2].append(ways)
-        visits = solve(equations, len(totals), self._budget, is_forwards=True)
-        factor = self._rescale(math.lcm(*{each.denom() for each in visits.values()}))
+        visits = solve(equations, len(totals), is_forwards=True)
+        factor = self._rescale(math.lcm(*{int(each.denom()) for each in visits.values()}))
         for state, level in levels.items():
             shares = zip(totals, (visits[state] * factor).numer().coeffs(), strict=False)
             whole = type(self._scale)
@@ -225,13 +211,11 @@ class _Flow:
     def _pass_on(self, state: State, shares: dict[Rational, int]) -> None:
         entering, bits = self._entering, self._scale.bit_length()
         steps = 2 + bits * (30 + state.total.bit_length()) // 100_000
-        self._budget.spend(30 + steps * len(shares) * (1 + len(state.ways)))
-        for reward, targets in _by_reward(state).items() if shares else ():
-            for total, share in shares.items():
-                total += reward
-                for other, ways in targets:
-                    into = entering[other]
-                    into[total] = into.get(total, 0) + share * ways
+        budget.spend(30 + steps * len(shares) * (1 + len(state.ways)))
+        for total, share in shares.items():
+            total += state.reward
+            for into, ways in zip(map(entering.__getitem__, state.following), state.ways):  # noqa: B905
+                into[total] = into.get(total, 0) + share * ways
         self.moves += 2.0 ** min((sum(shares.values()) * state.tries).bit_length() - bits + 1, 900)
 
     def _rescale(self, factor: int) -> int:
@@ -239,7 +223,7 @@ class _Flow:
         if factor > 1:
             bits, count = self._scale.bit_length(), sum(map(len, self._entering.values()))
             factor **= 1 + bits // 4 // factor.bit_length() ** 2
-            self._budget.multiplies(count, bits // 2, factor.bit_length())
+            budget.multiplies(count, bits // 2, factor.bit_length())
             factor = cast("int", fmpz(factor)) if bits > _LONG else factor
             for totals in self._entering.values():
                 for total in totals:
@@ -249,25 +233,24 @@ class _Flow:
 
     def ends(self) -> Ends:
         found = {(end, t): n for end, totals in self._entering.items() for t, n in totals.items()}
-        self._budget.stores(len(found), self._scale.bit_length())
-        common = reduce(fmpz.gcd, found.values(), fmpz())
+        budget.stores(len(found), self._scale.bit_length())
+        is_long = type(self._scale) is not int
+        common = reduce(fmpz.gcd, found.values(), fmpz()) if is_long else math.gcd(*found.values())
         return Weights({end: int(ways // common) for end, ways in found.items()})
 
 
-def followed(
-    start: State, following: _Following, tolerance: Fraction, budget: Budget
-) -> tuple[Ends, int]:
+def followed(start: State, following: _Following, tolerance: Fraction) -> tuple[Ends, int]:
     """The odds once less than ``tolerance`` is left, and a bound on the expected moves.
 
     Chances are rounded down to a fine fixed step. Each round goes up through the totals, and leaves
     each state once at each, so that all the ways there are usually in before it is left.
     """
-    one = 1 << 80 + tolerance.denominator.bit_length() - tolerance.numerator.bit_length()
-    left: dict[Rational, dict[State, int]] = defaultdict(dict, {0: {start: one}})
+    one = 1 << 70 + tolerance.denominator.bit_length() - tolerance.numerator.bit_length()
+    left: dict[Rational, dict[State, int]] = defaultdict(partial(defaultdict, int))
     ends: dict[tuple[State, Rational] | None, int] = defaultdict(int)
-    enough, count = math.ceil(tolerance * one), 0
-    moves = Memo[State, _Moves](lambda state: _by_reward(state) if following(state) else {})
-    order: Memo[State, int] = Memo(lambda _: len(order))
+    left[0][start], enough, count = one, math.ceil(tolerance * one), 0
+    order: Memo[State, int]
+    moves, order = Memo(partial(_moves, following)), Memo(lambda _: len(order))
     while sum([sum(layer.values()) for layer in left.values()]) >= enough:
         totals, size = sorted(left), sum(map(len, left.values()))
         smallest = enough // 1024 // size
@@ -280,21 +263,29 @@ def followed(
                 chance, layer[state], before = layer[state], 0, len(layer)
                 if not moves[state]:
                     ends[state, total] += chance
-                cut = max(0, state.total.bit_length() - 16)  # long totals would round too much away
-                share = (chance << cut) // state.total
-                count += share * state.tries >> cut
-                for reward, targets in moves[state].items():
+                count += chance * state.tries // state.total
+                for (reward, ways), targets in moves[state]:
                     if reward > 0 and total + reward not in left:
                         heapq.heappush(totals, total + reward)
-                    into = left[total + reward]
-                    for other, ways in targets:
-                        into[other] = into.get(other, 0) + (share * ways >> cut)
+                    into, share = left[total + reward], chance * ways // state.total
+                    for other in targets:
+                        into[other] += share
                 if len(layer) > before:
                     for other in islice(reversed(layer), len(layer) - before):
                         insort(queue, other, place, key=order.__getitem__)
                     budget.spend(30)
                 steps += 10 + 2 * len(state.ways)
             budget.spend(steps)
-            left[total] = {state: chance for state, chance in layer.items() if chance}
+            left[total] = defaultdict(int, filter(itemgetter(1), layer.items()))
     ends[None] = one - sum(ends.values())
     return Weights({end: ways for end, ways in ends.items() if ways}), count // one + 2
+
+
+def _moves(following: _Following, state: State) -> list[tuple[tuple[Rational, int], list[State]]]:
+    """By their reward and their ways. Each is taken on through any reward that comes next."""
+    moves = defaultdict(list)
+    for other, ways in zip(following(state), state.ways, strict=False):
+        moves[state.reward + other.reward, ways].append(
+            other.following[0] if other.reward else other
+        )
+    return list(moves.items())

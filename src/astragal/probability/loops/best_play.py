@@ -17,9 +17,10 @@ from flint import fmpq
 from astragal.base.errors import DiceError, LimitError
 from astragal.base.memo import Memo
 from astragal.language.nodes import Rational
-from astragal.probability.budget import Budget
-from astragal.probability.markov import Equation, equation_of, solve, steps_with, worth
-from astragal.probability.states import (
+from astragal.probability import budget
+from astragal.probability.loops.bodies import Call
+from astragal.probability.loops.markov import Equation, equation_of, solve, steps_with, worth
+from astragal.probability.loops.states import (
     Graph,
     State,
     TooLong,
@@ -27,7 +28,6 @@ from astragal.probability.states import (
     name_among,
     strongly_connected,
 )
-from astragal.probability.tail_calls import Call
 from astragal.probability.unfinished import UNFINISHED
 
 _WORK_PER_TURN = 2_000  # a line of play may have `Limits.work` over this many states
@@ -37,22 +37,22 @@ _ZERO = fmpq(0)
 
 
 class Game:
-    def __init__(self, graph: Graph, is_exact: Callable[[], bool], budget: Budget) -> None:
-        self._graph, self._is_exact, self._budget = graph, is_exact, budget
+    def __init__(self, graph: Graph, is_exact: Callable[[], bool]) -> None:
+        self._graph, self._is_exact = graph, is_exact
         self.means: dict[State, fmpq] = {}
         self._taken: dict[State, State] = {}
         self.cut: Rational = 0
         """The greatest chance, in any option, of a call that was not followed to its end."""
 
     def solve(self, start: State) -> None:
-        graph, means, budget = self._graph, self.means, self._budget
-        longest = budget.limits.work // _WORK_PER_TURN
+        graph, means = self._graph, self.means
+        longest = budget.current().limits.work // _WORK_PER_TURN
         try:
             for part in strongly_connected(start, means, graph.following, longest):
                 if UNFINISHED in graph:
                     self._note_cuts(part, graph[UNFINISHED])
                 if comes_round(part):
-                    for choice, place in _Cycle(part, means, budget).solve(self._tied).items():
+                    for choice, place in _Cycle(part, means).solve(self._tied).items():
                         self._take(choice, place)
                 elif (state := part[0]).sign:
                     self._take(state, next(self._tied(state)))
@@ -64,7 +64,7 @@ class Game:
                 else:
                     means[state] = self._worth(state)
         except TooLong as path:
-            raise no_end_of_states(name_among(path.args[0]), budget.at) from None
+            raise no_end_of_states(name_among(path.args[0]), budget.current().at) from None
 
     def decision(self, choice: State) -> tuple[list[Fraction], int]:
         """The mean of each option, and the place of the best."""
@@ -84,7 +84,7 @@ class Game:
         if isinstance(first, str):
             cause = f'A choice compares the means of its options, and one may give "{first}".'
             advice = "Let each give a number, or a number as its first result."
-            raise DiceError(f"{cause} {advice}", self._budget.at)
+            raise DiceError(f"{cause} {advice}", budget.current().at)
         return _ZERO if first is UNFINISHED else _exact(cast("Rational", first))
 
     def _tied(self, choice: State) -> Iterator[int]:
@@ -104,8 +104,8 @@ class Game:
 class _Cycle:
     """A part that comes round. ``means`` has those of all that it leads to, and gets its own."""
 
-    def __init__(self, part: list[State], means: dict[State, fmpq], budget: Budget) -> None:
-        self._part, self._inside, self._means, self._budget = part, set(part), means, budget
+    def __init__(self, part: list[State], means: dict[State, fmpq]) -> None:
+        self._part, self._inside, self._means = part, set(part), means
         self._rolls = {s: equation_of(s, means, _exact(s.reward)) for s in part if not s.sign}
 
     def solve(self, best_options: Callable[[State], Iterator[int]]) -> dict[State, int]:
@@ -133,14 +133,14 @@ class _Cycle:
             else:
                 equations[state] = self._means[policy[state]], (), ()
         try:
-            self._means |= solve(equations, 1, self._budget)
+            self._means |= solve(equations, 1)
         except ZeroDivisionError:
             return False
         return True
 
     def _rough_policy(self) -> dict[State, State]:
         """A few rounds of value iteration in floats usually find the best, at little cost."""
-        rough = Memo[State, float](lambda state: float(self._means.get(state, 0)))
+        rough: Memo[State, float] = Memo(lambda state: float(self._means.get(state, 0)))
         rough_of, policy = rough.__getitem__, dict[State, State]()
         chances = {state: [ways / state.total for ways in state.ways] for state in self._rolls}
         for state in self._part * _ROUGH_ROUNDS:
@@ -197,7 +197,7 @@ class _Cycle:
     def _refuse(self, why: str, stuck: list[State]) -> NoReturn:
         cause = f"This game can go on for ever: {why.format(name_among(stuck))}"
         advice = "To bound it, pass on the turns that are left, and stop at 0."
-        raise DiceError(f"{cause} {advice}", self._budget.at)
+        raise DiceError(f"{cause} {advice}", budget.current().at)
 
 
 def _before(following: Mapping[State, Iterable[State]]) -> dict[State, list[State]]:

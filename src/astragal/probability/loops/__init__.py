@@ -1,0 +1,1 @@
+"""Definitions that call themselves, and choices."""
