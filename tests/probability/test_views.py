@@ -58,6 +58,8 @@ def test_generated_games(program):
         "a=d4; b=d4; if a>1 then 6//(a-1)+b else b+(a>0)",
         "a=d4; b=d4; (6//(a-1)>0)+b+(a>0)*b",
         "a=d6; b=d3; pool({1..(a//3)}, b)kl1 + (a>4)*b",
+        "a=d4+0; pool(a, d4)kh1, pool(a, d4)kl1",
+        "a=d4+0; pool(pool(a, 1), d3)kh1 * beats(pool(a, 1), d3)",
         "a=d6; b=d3; (k=3; d2*(a>k)*b) + b*(a>5)",
         "a=d6; b=d3; f(n)=if n==0 then a else f(n-1); f(b)+(a>3)*b",
         "a=d6; b=d3; (a>2)*b + d2 given b>(a>4)",

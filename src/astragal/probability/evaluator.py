@@ -161,7 +161,8 @@ class _Split:
         if not name.is_pool:
             self._allowance -= len(odds)
             if may_view and self._allowance < 0 and self._of_a_number:
-                return self._of_a_number[0], odds_of(self._of_a_number[1](frame))
+                keys, run = self._of_a_number
+                return keys, odds_of(run(frame) if keys[1:] else keys[0].rolls(run(frame)))
         elif not is_listed(odds):
             self._allowance -= may_view and count_rolls(odds)
             if may_view and self._allowance < 0:
