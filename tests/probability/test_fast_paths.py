@@ -27,8 +27,8 @@ SHORTCUTS = [
         "pools.plans._Plan._by_counts",
         "h=draw(4,{0..19}); max(sets({c%5 for c in h})), match({c//5 for c in h})",
     ),
-    ("pools.keeps._are_few", "160d3dl2"),
-    ("pools.keeps._are_few", "130d{-1,0,0,3}dh1"),
+    ("pools.order_statistics._are_few", "160d3dl2"),
+    ("pools.order_statistics._are_few", "130d{-1,0,0,3}dh1"),
     ("pools.model._in_order", "6d4!dl2"),
     ("pools.model._in_order", "pool(3d4, 2d{4,5,9}, 12)km4"),
     ("arithmetic._dense_product", "3d6 * 3d6"),
@@ -52,7 +52,7 @@ SHORTCUTS = [
     ("terms.Scope.certain_parts", "a=d20; b=d20; c=d20; (a>9)+(b>9)+(c>9), a==20 or b==20 or c==1"),
     ("loops.bodies._counter", "f(hp,n)=if hp<=0 then n*n else f(hp-d6,n+d2); f(20,3)"),
     ("loops.bodies._counter", "f(s,n)=if s==0 or s==6 then n else (x=d{-1,1}; f(s+x,n+x)); f(2,0)"),
-    ("loops.bodies._around_a_call", "f(hp)=d4-1+(if hp<=0 then d2 else 2+f(hp-d6)); f(20)"),
+    ("loops.bodies.around_a_call", "f(hp)=d4-1+(if hp<=0 then d2 else 2+f(hp-d6)); f(20)"),
 ]
 
 

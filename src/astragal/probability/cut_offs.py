@@ -1,7 +1,11 @@
-"""The places where something endless is stopped, and a bound on the chance that any is."""
+"""Where something endless is stopped, and a bound on the chance that anything is.
+
+An explosion stops at a depth, and its last die stands. A call that is stopped has the outcome
+`UNFINISHED`, as does all that is worked out from it.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
@@ -9,10 +13,14 @@ from typing import TypeAlias
 from astragal.language import nodes, traversal
 from astragal.language.nodes import Expr, Facts
 from astragal.probability import budget
+from astragal.probability.weights import Weights, mix
 
 NEGLIGIBLE = Fraction(1, 10**12)
 Site: TypeAlias = int | Facts
 """An explosion, by its position in the text; a choice; or a call of a routine."""
+UNFINISHED: Hashable = object()
+"""The outcome of a call that was cut off."""
+_MOST_BITS, _KEPT_BITS = 2000, 160
 _GUESS, _MARGIN = 16, 4
 _NO_CUT = Fraction(0)
 
@@ -123,3 +131,40 @@ class CutOffs:
                     waiting.append((times * tries * each, use.node, is_nested))
             if (routine := node.facts.routine) and not is_nested:
                 waiting += [(times * repeats, inner.body, True) for inner in routine.reachable]
+
+
+def finished(odds: Weights[Hashable]) -> Weights[Hashable]:
+    """The odds given that no call was cut off, which may be empty."""
+    return odds.where(lambda outcome: outcome is not UNFINISHED)
+
+
+def if_all_finish(
+    parts: list[Hashable], combine: Callable[[list[Hashable]], Hashable], times: Sequence[int] = ()
+) -> Hashable:
+    """Combine independent parts, each rolled some times. If any is unfinished, so is the whole."""
+    chance: Fraction | int = 1
+    for place, part in enumerate(parts):
+        if type(part) is Weights and UNFINISHED in part.ways:
+            parts[place] = done = finished(part)
+            power = times[place] if times else 1
+            budget.multiplies(len(part), part.bits * power, part.bits * power)
+            chance *= Fraction(done.total, part.total) ** power
+        if part is UNFINISHED or not chance:
+            return UNFINISHED
+    if chance == 1:
+        return combine(parts)
+    passes, tries = chance.as_integer_ratio()
+    return mix([(combine(parts), passes), (UNFINISHED, tries - passes)])
+
+
+def rounded_down(odds: Weights[Hashable]) -> Weights[Hashable]:
+    """Odds that are inexact anyway, with shorter numbers. What is lost counts as unfinished.
+
+    Without this, a definition that calls itself twice would square its denominator at each level.
+    """
+    if odds.bits <= _MOST_BITS:
+        return odds
+    budget.multiplies(len(odds), odds.bits, _KEPT_BITS)
+    shares = {key: (n << _KEPT_BITS) // odds.total for key, n in finished(odds).ways.items()}
+    shares[UNFINISHED] = (1 << _KEPT_BITS) - sum(shares.values())
+    return Weights({key: share for key, share in shares.items() if share})

@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import cast
 
 from astragal.probability import budget
+from astragal.probability.cut_offs import UNFINISHED, if_all_finish
 from astragal.probability.operators import If, Logic, Several, Sum
 from astragal.probability.pools.materialize import count_rolls
 from astragal.probability.pools.model import is_listed
@@ -24,7 +25,6 @@ from astragal.probability.terms import (
     remembered,
     set_of,
 )
-from astragal.probability.unfinished import UNFINISHED, if_all_finish
 from astragal.probability.views import Views
 from astragal.probability.weights import Row, Sealed, Weights, mix, odds_of
 

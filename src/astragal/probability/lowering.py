@@ -14,7 +14,7 @@ from astragal.language.nodes import Expr, Rational, Symbol
 from astragal.probability import budget, pool_terms, repeats
 from astragal.probability.cut_offs import CutOffs
 from astragal.probability.operators import Chain, Checked, If, Link, Logic, Several, Sum
-from astragal.probability.pools import model, redraws, selectors
+from astragal.probability.pools import model, modifiers
 from astragal.probability.terms import CALLS, FALLIBLE, MARKS, RANDOM, Meaning, Network, Term
 
 Lower: TypeAlias = Callable[[Expr], Term]
@@ -224,13 +224,13 @@ class Lowering:
                 term = self.add(pool_terms.counted(node, inputs), tests)
                 self._counts.update([term] * (tests == ((1, "=="),)))
                 return term
-            case nodes.Dice(count, _, modifiers):
+            case nodes.Dice(count, _, written):
                 size, faces = self.number(count), self._faces(node)
                 self.network.names |= faces.bit  # rerolls and explosions read them too
                 term = self.add(pool_terms.Dice(node.at, size, faces, True, self._limits))
-                return self._modified(term, modifiers, faces)
-            case nodes.Modified(pool, modifiers):
-                return self._modified(self._members(pool), modifiers, self.constants[()])
+                return self._modified(term, written, faces)
+            case nodes.Modified(pool, written):
+                return self._modified(self._members(pool), written, self.constants[()])
             case nodes.Group():
                 return self._group(node)
             case nodes.Repeat(value, count):
@@ -253,8 +253,8 @@ class Lowering:
 
         return self.add(Term(at, list(map(self._series, faces.series)), listed, FALLIBLE))
 
-    def _modified(self, pool: Term, modifiers: Sequence[nodes.Modifier], faces: Term) -> Term:
-        for how in modifiers:
+    def _modified(self, pool: Term, written: Sequence[nodes.Modifier], faces: Term) -> Term:
+        for how in written:
             key = None
             if isinstance(how, nodes.Select):
                 inputs, key = [pool, self.number(how.argument)], (how.action, how.end)
@@ -263,17 +263,17 @@ class Lowering:
                 inputs = [pool, self.number(how.argument)]
                 term = pool_terms.changed(how.at, inputs, partial(_clamp, how.side))
             elif isinstance(how, nodes.Filter) and not rules.by_value(how.selectors):
-                term = Term(how.at, [pool], partial(selectors.left_by, how), 0, True)
+                term = Term(how.at, [pool], partial(modifiers.left_by, how), 0, True)
             elif isinstance(how, (nodes.Filter, nodes.Revalue)):
-                term = pool_terms.changed(how.at, [pool], partial(selectors.change_by, how))
+                term = pool_terms.changed(how.at, [pool], partial(modifiers.change_by, how))
             elif isinstance(how, nodes.Sort):
                 continue
             else:
                 targets = [self.number(test.target) for test in getattr(how, "conditions", ())]
                 if isinstance(how, (nodes.Reroll, nodes.Explode)):
-                    redraw: Meaning = redraws.Redraw(how, self._cut_offs)
+                    redraw: Meaning = modifiers.Redraw(how, self._cut_offs)
                 else:
-                    redraw = partial(selectors.redrawn, how)
+                    redraw = partial(modifiers.redrawn, how)
                 inputs = [pool, faces, *targets]
                 term = pool_terms.OfPools(how.at, inputs, redraw, redraw, RANDOM | FALLIBLE)
                 term.can_sweep = False

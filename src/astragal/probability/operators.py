@@ -10,9 +10,9 @@ from astragal.language import rules
 from astragal.language.nodes import Rational
 from astragal.probability import budget, sums
 from astragal.probability.arithmetic import bounded, combine
+from astragal.probability.cut_offs import UNFINISHED
 from astragal.probability.grid import FRACTION_STEPS
 from astragal.probability.terms import FALLIBLE, RANDOM, Frame, Run, Scope, Term, side_by_side
-from astragal.probability.unfinished import UNFINISHED
 from astragal.probability.weights import Die, Weights, jointly, linked, mix, odds_of
 
 Link: TypeAlias = tuple[str, int]

@@ -14,7 +14,7 @@ from astragal.language import nodes, rules
 from astragal.language.functions import gives_pools, tally
 from astragal.language.nodes import Rational
 from astragal.probability import budget
-from astragal.probability.cut_offs import CutOffs
+from astragal.probability.cut_offs import UNFINISHED, CutOffs, if_all_finish
 from astragal.probability.evaluator import compiled
 from astragal.probability.pool_terms import OfPools, one_of_each
 from astragal.probability.pools import model
@@ -33,7 +33,6 @@ from astragal.probability.terms import (
     Term,
     set_of,
 )
-from astragal.probability.unfinished import UNFINISHED, if_all_finish
 from astragal.probability.weights import Row, Weights, jointly, lifted, odds_of
 
 _Tables: TypeAlias = Memo[Row, Memo[Rational, Hashable]]

@@ -16,8 +16,8 @@ from astragal.base.errors import DiceError
 from astragal.base.memo import Memo
 from astragal.language.rules import simplest
 from astragal.probability import budget
+from astragal.probability.cut_offs import if_all_finish
 from astragal.probability.pools.materialize import all_rolls
-from astragal.probability.unfinished import if_all_finish
 from astragal.probability.weights import Row, lifted
 
 RANDOM, FALLIBLE, CALLS, TAIL_CALL = 1, 2, 4, 8

@@ -19,6 +19,7 @@ from astragal.base.errors import DiceError
 from astragal.base.memo import Memo
 from astragal.language.nodes import Rational
 from astragal.probability import budget
+from astragal.probability.cut_offs import UNFINISHED
 from astragal.probability.operators import Sum
 from astragal.probability.pool_terms import OfPools, is_modelled
 from astragal.probability.pools.materialize import count_rolls
@@ -26,7 +27,6 @@ from astragal.probability.pools.model import Applied, Mixture, Named, Reading, S
 from astragal.probability.pools.readings import Names, names_behind, together
 from astragal.probability.pools.sweep import CannotSweep
 from astragal.probability.terms import RANDOM, Frame, Run, Scope, Term, remembered, set_of
-from astragal.probability.unfinished import UNFINISHED
 from astragal.probability.weights import Row, Weights, certain, jointly, linked, odds_of, unpacked
 
 _LOW_CAP = 10  # a higher one saves less than packing the total does

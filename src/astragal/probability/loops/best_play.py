@@ -18,6 +18,7 @@ from astragal.base.errors import DiceError, LimitError
 from astragal.base.memo import Memo
 from astragal.language.nodes import Rational
 from astragal.probability import budget
+from astragal.probability.cut_offs import UNFINISHED
 from astragal.probability.loops.bodies import Call
 from astragal.probability.loops.markov import Equation, equation_of, solve, steps_with, worth
 from astragal.probability.loops.states import (
@@ -28,7 +29,6 @@ from astragal.probability.loops.states import (
     name_among,
     strongly_connected,
 )
-from astragal.probability.unfinished import UNFINISHED
 
 _WORK_PER_TURN = 2_000  # a line of play may have `Limits.work` over this many states
 _NEAR = fmpq(1, 10**9)  # means that are this close are tied, if endless dice were cut off

@@ -12,7 +12,7 @@ and the results that read it are put off. In a game, a call may also be subtract
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, TypeAlias, cast
 
 from astragal.base.memo import Memo
@@ -22,10 +22,6 @@ from astragal.language.choices import leads_to_a_choice, names_read, spelt
 from astragal.language.nodes import Expr, Facts, Routine, Symbol
 from astragal.language.results import is_one_or_zero
 from astragal.language.traversal import rolled_nodes
-from astragal.probability.lowering import Lowering
-from astragal.probability.operators import Several
-from astragal.probability.terms import TAIL_CALL, Term
-from astragal.probability.weights import lifted
 
 Call: TypeAlias = tuple["Body", *tuple[Hashable, ...]]
 _Terms: TypeAlias = list[tuple[str, Expr]]
@@ -81,12 +77,6 @@ def written(call: Call) -> str:
     return shorten(f"choose({', '.join(map('{} = {}'.format, names, values))})", 60)
 
 
-class _Reward(Several):
-    def odds(self, parts: list[Hashable]) -> Hashable:
-        """What follows is left as its odds, since it is independent of the reward."""
-        return lifted(lambda row: (*row, parts[2]), parts[:2])
-
-
 class Bodies:
     def __init__(self, may_choose: bool) -> None:
         self._may_choose = may_choose
@@ -109,56 +99,6 @@ class Bodies:
             body.is_negated, self._bodies[key] = is_negated, body
         return self._bodies[key]
 
-    def tail(self, lowering: Lowering, body: Body, minus: bool, node: Expr) -> Term:
-        """The term for a node whose value is the body's own or, with ``minus``, its negative."""
-        again = partial(self.tail, lowering, body, minus)
-        if type(node) is nodes.If:
-            return lowering.ladder(node, again)
-        if type(node) is nodes.Block and not node.given:
-            return again(lowering.block(node))
-        if type(node) is nodes.Labelled and not body.as_pool:
-            return again(node.operand)
-        if _is_a_call(node) and (node.facts.is_tail_call or not body.as_pool):
-            called = self.body(node, body.as_pool, minus)
-            if called is body and (place := body.counter):
-                parts = parts_of_call(lowering, node, body)
-                reward, parts[place] = parts[place], lowering.constants[0]
-                return _rewarded(lowering, reward, lowering.add(Several(node.at, parts, TAIL_CALL)))
-            if not (body.counter or called.counter) and called.is_random == body.is_random:
-                return lowering.add(
-                    Several(node.at, parts_of_call(lowering, node, called), TAIL_CALL)
-                )
-        elif body.is_random and not body.counter and (split := _around_a_call(node, body)):
-            others, (sign, inner) = split
-            links = [("-" if minus != (each == "-") else "+", node.at) for each, _ in others]
-            terms = [lowering.constants[0], *[lowering.number(term) for _, term in others]]
-            reward = lowering.chain(terms, links) if others else terms[0]
-            following = lowering.branch(
-                partial(self.tail, lowering, body, minus != (sign == "-")), inner
-            )
-            return _rewarded(lowering, reward, following)
-        if minus:
-            return lowering.chain([lowering.constants[0], lowering.number(node)], [("-", node.at)])
-        if body.counter and (counter := body.names[body.counter - 1]) in (read := names_read(node)):
-            later = Body("result", node, read, body.as_pool, counter=1 + read.index(counter))
-            names = [lowering.named(name) for name in read]
-            return lowering.add(Several(node.at, [lowering.constants[later], *names], TAIL_CALL))
-        return lowering.value(node, body.as_pool)
-
-
-def parts_of_call(lowering: Lowering, call: Expr, body: Body) -> list[Term]:
-    """The terms for its body and its arguments."""
-    written = call.arguments if type(call) is nodes.Apply else ()
-    pairs = zip(written, body.names, strict=False)
-    arguments = [lowering.value(argument, name.holds_members) for argument, name in pairs]
-    outer = [lowering.named(name) for name in body.names[len(arguments) :]]
-    return [lowering.constants[body], *arguments, *outer]
-
-
-def _rewarded(lowering: Lowering, reward: Term, following: Term) -> Term:
-    parts = [lowering.constants[REWARD], reward, following]
-    return lowering.add(_Reward(following.at, parts, TAIL_CALL))
-
 
 def _within(root: Expr) -> list[Expr]:
     """A node and all that it rolls, apart from the values of outer names."""
@@ -174,7 +114,7 @@ def _is_random(routine: Routine) -> bool:
     return not _ROLLS.isdisjoint(map(type, inside)) or any(vars(n).get("given") for n in inside)
 
 
-def _is_a_call(node: Expr) -> bool:
+def is_a_call(node: Expr) -> bool:
     return bool(node.facts.routine) or type(node) is nodes.Choice
 
 
@@ -201,7 +141,7 @@ def _calls_back(node: Expr, routine: Routine | None) -> bool:
     return any(each and routine in each.reachable for each in called)
 
 
-def _around_a_call(node: Expr, body: Body) -> tuple[_Terms, tuple[str, Expr]] | None:
+def around_a_call(node: Expr, body: Body) -> tuple[_Terms, tuple[str, Expr]] | None:
     """The other terms of a sum, and the only one that may come back to this body."""
     terms = [] if body.as_pool else _terms_of(node)
     if body.chooses and type(node) is nodes.Unary:
@@ -213,7 +153,7 @@ def _around_a_call(node: Expr, body: Body) -> tuple[_Terms, tuple[str, Expr]] | 
     if len(places) != 1 or not (terms[places[0]][0] == "+" or body.chooses):
         return None
     sign, inner = terms.pop(places[0])
-    ends_in_call = any(_is_a_call(end) or _around_a_call(end, body) for end in _results(inner))
+    ends_in_call = any(is_a_call(end) or around_a_call(end, body) for end in _results(inner))
     return (terms, (sign, inner)) if ends_in_call and not inner.facts.kind.text else None
 
 

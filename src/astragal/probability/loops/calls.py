@@ -19,17 +19,15 @@ from astragal.language.checks import Checked
 from astragal.language.choices import Option
 from astragal.language.nodes import Expr
 from astragal.probability import budget
-from astragal.probability.cut_offs import CutOffs
+from astragal.probability.cut_offs import UNFINISHED, CutOffs, finished, rounded_down
 from astragal.probability.loops.best_play import no_end_of_states
-from astragal.probability.loops.bodies import Bodies, Body, Call, body_in, parts_of_call, written
+from astragal.probability.loops.bodies import Bodies, Body, Call, body_in, written
 from astragal.probability.loops.chains import Chains, never_ends
-from astragal.probability.loops.moves import Moves
-from astragal.probability.loops.options import Options
+from astragal.probability.loops.moves import Moves, Options, parts_of_call
 from astragal.probability.lowering import Lowering
 from astragal.probability.operators import Several
 from astragal.probability.pools.materialize import count_rolls
 from astragal.probability.terms import CALLS, FALLIBLE, RANDOM, Run, Term, side_by_side
-from astragal.probability.unfinished import UNFINISHED, finished, rounded_down
 from astragal.probability.weights import Row, Sealed, Weights, certain, odds_of
 
 T = TypeVar("T")

@@ -10,12 +10,12 @@ from astragal.base.errors import DiceError
 from astragal.language import rules
 from astragal.language.nodes import Rational
 from astragal.probability import budget
+from astragal.probability.cut_offs import UNFINISHED
 from astragal.probability.loops import markov
 from astragal.probability.loops.best_play import Game
 from astragal.probability.loops.bodies import REWARD, Call, body_in
 from astragal.probability.loops.moves import Moves
 from astragal.probability.loops.states import Graph, State, name_among
-from astragal.probability.unfinished import UNFINISHED
 from astragal.probability.weights import Weights
 
 # A chain is taken to have no end once it has this many states, and all new ones are this unlikely.

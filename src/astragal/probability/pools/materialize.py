@@ -45,7 +45,7 @@ def all_rolls(pools: Hashable) -> Weights[Roll]:
 
 def count_rolls(pools: Hashable) -> int:
     """About how many sorted rolls a pool has. It stops growing at 30 dice or cards."""
-    if isinstance(pools, (IdenticalDice, model.Dealt)):
+    if isinstance(pools, model.Source):
         return math.comb(len(pools.die) + pools.size - 1, min(pools.size, len(pools.die) - 1, 30))
     if isinstance(pools, Weights):
         return len(pools) if model.is_listed(pools) else sum(map(count_rolls, pools.ways))

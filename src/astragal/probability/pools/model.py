@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from math import comb
 from typing import NamedTuple, TypeAlias, cast
 
 from astragal.language.functions import tally
@@ -88,17 +89,23 @@ class Named(NamedTuple):
 
 
 @dataclass(slots=True, unsafe_hash=True)
-class IdenticalDice:
+class Source:
+    """Dice or cards. n of them fall among faces of total weight w in ``ways(w, n)`` ways."""
+
     die: Die
     size: int
+    ways = staticmethod(cast("Callable[[int, int], int]", pow))
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class Dealt:
+class IdenticalDice(Source):
+    __slots__ = ()
+
+
+class Dealt(Source):
     """Cards from a known deck, none put back. The ways of ``die`` are the copies of each card."""
 
-    die: Die
-    size: int
+    __slots__ = ()
+    ways = staticmethod(comb)
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -149,7 +156,7 @@ class Total:
     cap: int | None = None
 
 
-Pool: TypeAlias = IdenticalDice | Dealt | Named | Joined | Kept | Changed | Applied | Drawn
+Pool: TypeAlias = Source | Named | Joined | Kept | Changed | Applied | Drawn
 Mixture: TypeAlias = Weights[Pool]
 Reading: TypeAlias = Total | Applied
 EMPTY = Joined(())
@@ -194,7 +201,7 @@ def plain_dice(pool: Pool) -> tuple[IdenticalDice, ...] | None:
 
 def inputs_of(pool: Pool) -> tuple[Pool, ...]:
     """The pools that it is made from."""
-    if isinstance(pool, (IdenticalDice, Dealt, Named)):
+    if isinstance(pool, (Source, Named)):
         return ()
     return (pool.pool,) if isinstance(pool, (Kept, Changed, Drawn)) else pool.parts
 
@@ -213,7 +220,7 @@ def has_names(pools: Iterable[Pool]) -> bool:
 
 def size_of(pool: Pool) -> int | None:
     """How many members it has, if every roll has as many. A `Drawn` may find its deck too small."""
-    if isinstance(pool, (IdenticalDice, Dealt)):
+    if isinstance(pool, Source):
         return pool.size
     if type(pool) is Joined:
         sizes = list(map(size_of, pool.parts))
@@ -309,7 +316,7 @@ def possible_members(pools: Iterable[Pool]) -> tuple[set[Rational], int]:
 
 
 def _possible_members(pool: Pool) -> tuple[Collection[Rational], int]:
-    if isinstance(pool, (IdenticalDice, Dealt)):
+    if isinstance(pool, Source):
         budget.spend(10 + len(pool.die))
         return pool.die.ways, pool.size
     found = list(map(_possible_members, inputs_of(pool)))

@@ -7,22 +7,84 @@ the total is theirs plus kept - j of the face, and the others matter only by the
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise, repeat
-from math import comb, isqrt, lcm
-from operator import mul
+from math import comb, isqrt, lcm, prod
+from operator import mul, sub
 from typing import NamedTuple, TypeAlias, cast
 
 from flint import fmpz
 
 from astragal.language.nodes import Rational
-from astragal.probability import budget
-from astragal.probability.grid import grid_of, unpack
-from astragal.probability.weights import Die, as_die
+from astragal.probability import budget, sums
+from astragal.probability.grid import Grid, grid_of, unpack
+from astragal.probability.pools import model
+from astragal.probability.weights import Die, Weights, as_die, mix
 
-Packed: TypeAlias = int  # or an fmpz, which acts as one, where that is faster
+_Packed: TypeAlias = int  # or an fmpz, which acts as one, where that is faster
 _FMPZ_FROM_BITS = 8000
 
 
-class Packing:
+class _Table(NamedTuple):
+    """What each face scores, from the best; and of each kind of die, its weights and how many."""
+
+    scores: list[Rational | Die]
+    columns: list[list[int]]
+    sizes: list[int]
+
+
+def kept_total(pool: model.Kept, score: model.Score) -> Die | None:
+    """The odds of the sum of what the kept members score. None if no method fits."""
+    dice = (pool.pool,) if type(pool.pool) is model.Dealt else model.plain_dice(pool.pool)
+    if not dice:
+        return None
+    size = sum([part.size for part in dice])
+    if not isinstance(ranks := pool.window.ranks(size), range):
+        return None
+    values = sorted({value for part in dice for value in part.die.ways}, reverse=True)
+    budget.spend(100 + 6 * len(values) * len(dice))
+    skip, kept = min(size - ranks.stop, ranks.start), len(ranks)  # start from the nearer end
+    table = _table(dice, values if skip == size - ranks.stop else values[::-1], score)
+    if len(table.scores) == 1:
+        return sums.repeated(as_die(table.scores[0]), kept)
+    budget.spend(sum(part.size * part.die.bits for part in dice) // 8)
+    if not skip and kept == 1:
+        return _best_one(table, dice[0].ways)
+    if type(dice[0]) is model.Dealt:
+        return None
+    is_certain = not any(isinstance(scored, Weights) for scored in table.scores)
+    drops_few = not skip and is_certain and len(dice) == 1 and _are_few(size - kept, kept)
+    if not skip and is_certain and not drops_few and _is_uniform(table):
+        return _best_of_uniform(table, kept)
+    packing = _Packing(table.scores, kept, prod([part.die.total**part.size for part in dice]))
+    if sums.is_sparse(packing.grid, sum([len(as_die(each)) for each in table.scores]), kept):
+        return None
+    if drops_few:
+        return _all_but_worst(table, kept, packing)
+    if len(dice) == 1:
+        return _slice_of_identical(table, skip, kept, packing)
+    return None if skip else _best_of_mixed(table, kept, packing)
+
+
+def _table(dice: Sequence[model.Source], values: list[Rational], score: model.Score) -> _Table:
+    """Neighbours that score alike become one face, since it cannot matter which is kept."""
+    scores = list(map(score, values))
+    columns = [[part.die.ways.get(value, 0) for value in values] for part in dice]
+    starts = [0, *(at for at, (a, b) in enumerate(pairwise(scores), 1) if a != b)]
+    if len(starts) < len(scores):
+        scores, runs = [scores[at] for at in starts], list(pairwise([*starts, len(scores)]))
+        columns = [[sum(column[start:end]) for start, end in runs] for column in columns]
+    return _Table(scores, columns, [part.size for part in dice])
+
+
+def _are_few(dropped: int, kept: int) -> bool:
+    return 30 * (dropped + 3) < kept
+
+
+def _is_uniform(table: _Table) -> bool:
+    gaps = {a - b for a, b in pairwise(cast("list[Rational]", table.scores))}
+    return len(table.columns) == len(set(table.columns[0])) == len(gaps) == 1
+
+
+class _Packing:
     """Room in one integer for the sum of ``kept`` scores, of dice that fall in ``ways`` ways."""
 
     def __init__(self, scores: Sequence[Rational | Die], kept: int, ways: int) -> None:
@@ -36,7 +98,7 @@ class Packing:
         self._total = ways * self._scale**kept
         self._width = self._total.bit_length() // 8 + 1
         self.bits = 8 * self._width * self.grid.length
-        self.unit = cast("Packed", fmpz(1)) if self.bits > _FMPZ_FROM_BITS else 1
+        self.unit = cast("_Packed", fmpz(1)) if self.bits > _FMPZ_FROM_BITS else 1
 
     def spend(self, operations: int, factor_bits: int = 0) -> None:
         """For this many shifts, sums, or products with a factor, of half the full length."""
@@ -44,7 +106,7 @@ class Packing:
         budget.spend(operations * (4 + self.bits * per_bit // 20_000) + self.bits // 16)
 
     @cached_property
-    def terms(self) -> list[tuple[Packed, int]]:
+    def terms(self) -> list[tuple[_Packed, int]]:
         """Each score's polynomial, as a factor and a shift."""
         slot, terms = 8 * self._width, []
         for score in self._scores:
@@ -55,7 +117,7 @@ class Packing:
             terms.append((factor * (self._scale // score.total), low * slot))
         return terms
 
-    def unpack(self, packed: Packed) -> Die:
+    def unpack(self, packed: _Packed) -> Die:
         """The odds whose ways are this polynomial's coefficients."""
         width = self._width
         budget.stores(self.grid.length, 8 * width)
@@ -63,18 +125,10 @@ class Packing:
         return self.grid.weights(ways, self._total)
 
 
-def times(packed: Packed, term: tuple[Packed, int]) -> Packed:
-    """The product with one of `Packing.terms`."""
+def _times(packed: _Packed, term: tuple[_Packed, int]) -> _Packed:
+    """The product with one of `_Packing.terms`."""
     factor, shift = term
     return (packed if factor == 1 else packed * factor) << shift
-
-
-class Table(NamedTuple):
-    """What each face scores, from the best; and of each kind of die, its weights and how many."""
-
-    scores: list[Rational | Die]
-    columns: list[list[int]]
-    sizes: list[int]
 
 
 def _at_most(few: int, rare: int, other: int, most_dice: int) -> list[int]:
@@ -89,27 +143,32 @@ def _at_most(few: int, rare: int, other: int, most_dice: int) -> list[int]:
     return ways
 
 
-def best_one(table: Table, ways: Callable[[int, int], int]) -> list[int]:
-    """The ways that each face, from the worst, is the best. n dice or cards fall among faces of
-    weight w in ``ways(w, n)`` ways."""
-    no_better = [1] * len(table.scores)
+def _best_one(table: _Table, ways: Callable[[int, int], int]) -> Die:
+    """A face is the best when none is better, less when all are worse. See `Source.ways`."""
+    no_better, bits = [1] * len(table.scores), 0
     for column, size in zip(table.columns, table.sizes, strict=True):
+        bits += size * sum(column).bit_length()
+        budget.multiplies(len(column) * 2, bits // 2, bits // 2)
+        budget.stores(len(column), 2 * size * sum(column).bit_length())
         no_better = list(map(mul, no_better, map(ways, accumulate(column[::-1]), repeat(size))))
-    return [more - fewer for fewer, more in pairwise([0, *no_better])]
+    cases = zip(table.scores[::-1], map(sub, no_better, [0, *no_better]), strict=True)
+    return mix(case for case in cases if case[1])
 
 
-def best_of_uniform(sides: int, size: int, kept: int) -> list[int]:
-    """The ways of each total, from the worst, for dice with even faces and equal weights.
+def _best_of_uniform(table: _Table, kept: int) -> Die:
+    """For one kind of die, whose scores are evenly spaced and equally likely.
 
     The j dice that beat a face by 1 to h are (x(1 - x^h) / (1 - x))^j. The numerator has j + 1
     terms, and Horner's rule over j turns each division by 1 - x into a running total.
     """
+    sides, size = len(table.scores), table.sizes[0]
+    next_worst, worst = cast("list[Rational]", table.scores[-2:])
+    grid = Grid(worst, next_worst - worst, sides).repeated(kept)
+    budget.multiplies(sides * kept * (kept + 20) // 2, size * sides.bit_length(), kept // 2)
+    budget.stores(grid.length * (2 + kept // 8), size * sides.bit_length())
     no_better = [_at_most(size - kept, worse, 1, size) for worse in range(sides)]
-    ways = [0] * ((sides - 1) * kept + 1)
-    numerator = [1]
-    for i in range(kept):
-        numerator.append(numerator[-1] * (i - kept) // (i + 1))
-    chosen = comb(size, kept)
+    ways, chosen = [0] * grid.length, comb(size, kept)
+    numerator = [(-1) ** i * comb(kept, i) for i in range(kept + 1)]
     for j in reversed(range(kept)):
         ways = list(accumulate(ways[:-1], initial=0))
         chosen, numerator = chosen * (j + 1) // (size - j), list(accumulate(numerator[:-1]))
@@ -119,10 +178,10 @@ def best_of_uniform(sides: int, size: int, kept: int) -> list[int]:
                 ways[place] += coefficient * factor
                 place += h
     ways[-1] += no_better[-1][kept]
-    return ways
+    return grid.weights(ways, sides**size)
 
 
-def slice_of_identical(table: Table, skip: int, kept: int, packing: Packing) -> Packed:
+def _slice_of_identical(table: _Table, skip: int, kept: int, packing: _Packing) -> Die:
     """The total of the ``kept`` dice that follow the ``skip`` best, among dice of one kind.
 
     ``started[j]`` is the total of the j worst of skip + j given dice that all beat the face. A roll
@@ -130,6 +189,16 @@ def slice_of_identical(table: Table, skip: int, kept: int, packing: Packing) -> 
     the face, by how many of its dice show it. Both sums are by Horner's rule in the face's term.
     """
     (column,), (size,) = table.columns, table.sizes
+    faces, bits = len(column), size * sum(column).bit_length()
+    budget.multiplies(faces * 3 * (size if skip else kept), bits, 0)
+    budget.multiplies(faces * (4 if skip else 1), bits // 2, bits // 2)
+    budget.multiplies(faces * kept * kept, bits, bits // 2 if skip else 0)
+    packing.spend(faces * kept * (kept + 4))
+    packing.spend(faces * kept * (kept - 1) // 2, kept * max(column).bit_length() // 3 + size)
+    packing.spend(faces * kept, bits)
+    factors = [factor for factor, _ in packing.terms]
+    packing.spend(kept * (kept + 1) // 2 * (faces - factors.count(1)), max(factors).bit_length())
+
     dropped, better, worse = size - skip - kept, 0, sum(column)
     total, started = 0, [0 * packing.unit] * kept
     chosen, ended_earlier = [comb(size, skip + j) for j in range(kept)], 0
@@ -143,8 +212,8 @@ def slice_of_identical(table: Table, skip: int, kept: int, packing: Packing) -> 
             all_alike, ended_earlier = ended - ended_earlier - others * better**skip, ended
         finished = packing.unit * all_alike
         for j in range(1, kept):
-            finished = times(finished, term) + started[j] * (chosen[j] * ends[kept - j])
-        total += times(finished, term)
+            finished = _times(finished, term) + started[j] * (chosen[j] * ends[kept - j])
+        total += _times(finished, term)
         if not worse:
             break
         starts = _at_most(skip, better, weight, skip + kept)
@@ -152,40 +221,46 @@ def slice_of_identical(table: Table, skip: int, kept: int, packing: Packing) -> 
             ways = packing.unit * starts[j]
             for i in range(1, j + 1):
                 placed = comb(skip + j, skip + i) * weight ** (j - i)
-                ways = times(ways, term) + started[i] * placed
+                ways = _times(ways, term) + started[i] * placed
             started[j] = ways
         better += weight
-    return total
+    return packing.unpack(total)
 
 
-def best_of_mixed(table: Table, kept: int, packing: Packing) -> Packed:
+def _best_of_mixed(table: _Table, kept: int, packing: _Packing) -> Die:
     """The total of the best of dice of several kinds.
 
     A face is the worst kept when fewer than ``kept`` dice beat it, less when fewer reach it.
     Padded with the face up to ``kept`` dice, a roll has one total in both, so the two subtract.
     """
+    packing.spend(len(table.scores) * len(table.sizes) * kept)
+    seen = sum(sum(map(bool, accumulate(column))) for column in table.columns)
+    products = (seen - len(table.scores)) * kept * min(max(table.sizes), kept) // 3 + seen * kept
+    packing.spend(2 * products, packing.bits // 4)
+
     left = [sum(column) for column in table.columns]
     passed = [0 * packing.unit] * len(left)
     beating, total = _passing(table.sizes, passed, left, kept), 0
     for row, term in enumerate(packing.terms):
         for kind, column in enumerate(table.columns):
-            passed[kind] += times(packing.unit * column[row], term)
+            passed[kind] += _times(packing.unit * column[row], term)
             left[kind] -= column[row]
         reaching, ways = _passing(table.sizes, passed, left, kept), 0
         for beat, reach in zip(beating, reaching, strict=True):
-            ways = times(ways + beat - reach, term)
+            ways = _times(ways + beat - reach, term)
         beating, total = reaching, total + ways
-    return total
+    return packing.unpack(total)
 
 
-def all_but_worst(table: Table, kept: int, packing: Packing) -> Packed:
-    """`best_of_mixed` by its complement, for one kind of die of which few are dropped.
+def _all_but_worst(table: _Table, kept: int, packing: _Packing) -> Die:
+    """`_best_of_mixed` by its complement, for one kind of die of which few are dropped.
 
     More than ``kept`` dice reach a face, less when more beat it; the surplus is taken off at the
     face. Exactly ``kept`` are left out, since those terms cancel from each face to the next.
     """
     (column,), (size,) = table.columns, table.sizes
     dropped, left = size - kept, sum(column)
+    packing.spend(len(column) * (8 + 2 * dropped), packing.bits)
     shifts = [shift for _, shift in packing.terms]
     headroom = dropped * max(shifts)  # so that taking a face away is never a negative shift
     total, passed, beating = 0, 0 * packing.unit, [0] * dropped
@@ -197,10 +272,10 @@ def all_but_worst(table: Table, kept: int, packing: Packing) -> Packed:
             reaching.append(power * (comb(size, kept + extra) * left ** (dropped - extra)))
             total += (reaching[-1] - beating[extra - 1]) << (headroom - extra * shift)
         beating = reaching
-    return total >> headroom
+    return packing.unpack(total >> headroom)
 
 
-def _passing(sizes: list[int], passed: list[Packed], left: list[int], kept: int) -> list[Packed]:
+def _passing(sizes: list[int], passed: list[_Packed], left: list[int], kept: int) -> list[_Packed]:
     """The totals when exactly j < ``kept`` dice pass: y^j in ∏ (left + y × passed)^size."""
     product = [1] + [0] * (kept - 1)
     for size, scores, others in zip(sizes, passed, left, strict=True):

@@ -12,7 +12,7 @@ from astragal.base.memo import Memo
 from astragal.language.nodes import Rational
 from astragal.language.readers import Reader
 from astragal.probability import budget
-from astragal.probability.pools import model, sources, stages
+from astragal.probability.pools import model, stages
 from astragal.probability.pools.model import FAILED, Applied, End, Pool, Reading, Roll, Total
 from astragal.probability.pools.stages import Labels, Stage
 from astragal.probability.pools.sweep import CannotSweep, Fold, Sum, sweep
@@ -31,7 +31,7 @@ _ALL = model.Window(range)
 def swept(readings: Sequence[Reading], names: _Names) -> Weights[Hashable]:
     """The odds of a reading, or of a row of several, of pools with no random change put off."""
     pools = model.walk([*[pool for each in readings for pool in each.parts], *names.values()])
-    dice = [pool.die for pool in pools if isinstance(pool, (model.IdenticalDice, model.Dealt))]
+    dice = [pool.die for pool in pools if isinstance(pool, model.Source)]
     values = {value for die in dice for value in die.ways} or {0}
     faces = sorted(
         values, key=lambda face: (isinstance(face, str), face is FAILED, face), reverse=True
@@ -108,7 +108,7 @@ class _Plan:
     def _stage(self, pool: Pool) -> Stage | _Listed:
         if isinstance(pool, model.Named):
             return self._of_names[pool]
-        if isinstance(pool, (model.IdenticalDice, model.Dealt, model.Joined)):
+        if isinstance(pool, (model.Source, model.Joined)):
             inputs, pool = self._parts(model.parts_of(pool)), model.EMPTY
             if len(inputs) == 1:
                 return inputs[0]
@@ -118,7 +118,7 @@ class _Plan:
         if isinstance(pool, model.Drawn):
             if not counted:
                 raise CannotSweep
-            return self._add(sources.drawn(self._add(stages.sized(counted[0])), pool.size))
+            return self._add(stages.drawn(self._add(stages.sized(counted[0])), pool.size))
         if counted == inputs and (stage := self._counting(pool, counted)):
             return self._add(stage)
         most = sum([part.most for part in inputs])
@@ -130,7 +130,7 @@ class _Plan:
         rolled, copies, found = [], {}, []
         for part in parts:
             pool = part.pool if type(part) is model.Kept else part
-            if not isinstance(pool, (model.IdenticalDice, model.Dealt)):
+            if not isinstance(pool, model.Source):
                 found.append(self._stage(part))
             elif type(part) is model.IdenticalDice and len(part.die) == 1:
                 copies[part.die.first] = part.size
@@ -142,7 +142,7 @@ class _Plan:
             (pool, _, kept), faces = rolled[0], self._own_faces()
             is_one = not rolled[1:] and kept == pool.size
             found.append(
-                self._add(sources.source(pool, faces) if is_one else sources.several(rolled, faces))
+                self._add(stages.source(pool, faces) if is_one else stages.several(rolled, faces))
             )
         if copies or not found:
             found.append(self._add(stages.known(copies, self._own_faces())))

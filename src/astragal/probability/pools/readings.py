@@ -74,7 +74,7 @@ def _by_set_sizes(readings: list[Reading], pool: Pool) -> Weights[Row] | None:
     """Where all values are equally likely, the sizes of sets are found with no pass over faces."""
     readers = [None if isinstance(each, Total) else each.reader for each in readings]
     rules = [reader.of_sets for reader in readers if reader and reader.of_sets]
-    if len(rules) < len(readings) or not isinstance(pool, (model.IdenticalDice, model.Dealt)):
+    if len(rules) < len(readings) or not isinstance(pool, model.Source):
         return None
     copies, *unlike = set(pool.die.ways.values())
     if unlike or pool.size > _MOST_IN_SETS or str in map(type, pool.die.ways):

@@ -14,8 +14,8 @@ from astragal.language.nodes import Rational
 from astragal.probability import budget, sums
 from astragal.probability.grid import all_whole, grid_of
 from astragal.probability.pools import model
-from astragal.probability.pools.keeps import kept_total
 from astragal.probability.pools.model import Extend, Mixture, Pool, Replace, Roll, Score
+from astragal.probability.pools.order_statistics import kept_total
 from astragal.probability.pools.plans import swept
 from astragal.probability.weights import Die, Weights, as_die, mix, scored
 
