@@ -147,6 +147,27 @@ def test_the_sweep_answers_without_listing_a_named_pool(text):
         assert_agree(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "simpler"),
+    [
+        (
+            "b=10d6; p=pool({m for m in b if m==1 or m==6}, (b cs>=2 - b cs6)d6); p cs6, p cs1",
+            "p=10d{1:10, 6:10, 3:16}; p cs6, p cs1",
+        ),
+        (
+            "b=20d6; pool({m for m in b if m==1 or m==6}, (b cs>=2 - b cs6)d6) cs6",
+            "20d{1:10, 6:10, 3:16} cs6",
+        ),
+        (
+            "b=12d10; p=b dl(b cs1); p cs>=8, count(p)",
+            "b=12d10; b cs>=8, b cs>=2",
+        ),
+    ],
+)
+def test_a_pool_that_reads_another_twice_is_not_listed(text, simpler):
+    assert odds(text, limits=Limits(work=2_000_000)) == odds(simpler)
+
+
 def test_a_pool_is_listed_if_an_argument_would_tell_nearly_all_of_it():
     text = "p = 7d6; q = p dl1; max(p), count({q cs>=(v) for v in q}, match(p))"
     assert odds(text, limits=Limits(work=2_000_000)).marginals[0] == odds("max(7d6)")

@@ -12,6 +12,7 @@ from typing import cast
 from astragal.probability import budget
 from astragal.probability.cut_offs import UNFINISHED, if_all_finish
 from astragal.probability.operators import If, Logic, Several, Sum
+from astragal.probability.pool_terms import is_modelled
 from astragal.probability.pools.materialize import count_rolls
 from astragal.probability.pools.model import is_listed
 from astragal.probability.terms import (
@@ -109,9 +110,18 @@ def _odds(term: Term, scope: Scope, varying: int) -> Run:
         if not (apart := type(term) is Sum and term.apart(scope)):
             name = scope.last_of(shared, term)
             assert name, "dice are shared only through names"
+            name = _pool_behind(name, term, scope)
             return _conditioned(_Split(name, term, scope), term, scope, varying)
         term = apart
     return term.random_run(_inputs(term, scope, varying))
+
+
+def _pool_behind(name: Term, root: Term, scope: Scope) -> Term:
+    """In ``p = b dl(b cs1)`` it is b, since p has no model of its own and would be listed."""
+    inner = scope.last_of(name.shared(scope), root) if is_modelled(name) else None
+    if inner and inner.is_pool and not scope.knowing(inner.bit).reach(name) & RANDOM:
+        return inner
+    return name
 
 
 def _conditioned(split: "_Split", term: Term, scope: Scope, varying: int) -> Run:

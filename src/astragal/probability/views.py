@@ -119,6 +119,8 @@ class Views:
                 if argument.readers > 1 or not assuming.hides_its_dice(argument, self._root):
                     self._settle(assuming.reach(argument) & ~inner)
                     return False
+                if not term.read:  # it would be listed with dice that can stay a model
+                    return False
                 view.rolled |= reader.bit
         earlier = [self._views.get(each) for each in self._network.members(inner)]
         view.layer = max([1 + each.layer for each in earlier if each], default=0)
@@ -188,19 +190,22 @@ class Views:
                 raise CannotSweep
             return odds
 
+        def is_rolled(term: Term) -> int:
+            return term.bit & (self._sources | self._derived) or scope.reach(term) & RANDOM
+
         def inputs(term: OfPools) -> list[Hashable]:
-            ours = self._sources | self._derived
             pairs = enumerate(term.inputs)
-            return [(pool if n < term.pools and t.bit & ours else independent)(t) for n, t in pairs]
+            return [(pool if n < term.pools and is_rolled(t) else independent)(t) for n, t in pairs]
 
         def pool(term: Term) -> Mixture:
-            """A source, or one that is read twice, is left as a `Named`."""
+            """It is left as a `Named`, unless it is made from others and read only once."""
+            is_made = term in self._views or term.bit & self._derived & ~self._sources
             if (name := Named(term.bit)) not in pools:
-                if term.bit & self._sources or not isinstance(term, OfPools):
-                    pools[name] = models(independent(term))
-                else:
+                if is_made and isinstance(term, OfPools):
                     pools[name] = models(term.of_parts(term.of_models, inputs(term)))
-            return certain(name) if term.readers > 1 or term.bit & self._sources else pools[name]
+                else:
+                    pools[name] = models(independent(term))
+            return pools[name] if is_made and term.readers < 2 else certain(name)
 
         def reading(view: Term) -> Weights[Reading]:
             if not (isinstance(view, OfPools) and view.read):
@@ -219,7 +224,7 @@ class Views:
             odds = self._jointly(earlier + own, pools, assumed)
             if layer + 1 == len(self._layers):
                 return odds
-            rolls = math.prod([count_rolls(each) for each in pools.values()])
+            rolls = math.prod([count_rolls(each) // len(each) for each in pools.values()])
             if len(odds) ** 2 > 10 * rolls:  # each answer needs a sweep that finds them all again
                 raise CannotSweep
             return odds.then(partial(self._from_layer, layer + 1, frame, pools, earlier + own))
