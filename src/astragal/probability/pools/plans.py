@@ -24,7 +24,7 @@ _Answer: TypeAlias = Callable[[Row], Hashable]
 _Face: TypeAlias = tuple[Rational, int | None]
 """A value, and the number of the only dice or cards that it is a face of, if it is not of all."""
 _Item: TypeAlias = Callable[[Rational, int], Hashable]
-_FEW_PAIRS, _FEW_COUNTS = 9, 1500
+_FEW_PAIRS, _FEW_COUNTS, _FEW_DROPPED = 9, 1500, 3
 _ALL = model.Window(range)
 
 
@@ -108,7 +108,7 @@ class _Plan:
     def _stage(self, pool: Pool) -> Stage | _Listed:
         if isinstance(pool, model.Named):
             return self._of_names[pool]
-        if isinstance(pool, (model.Source, model.Joined)):
+        if isinstance(pool, (model.Source, model.Joined)) or _is_best_few(pool):
             inputs, pool = self._parts(model.parts_of(pool)), model.EMPTY
             if len(inputs) == 1:
                 return inputs[0]
@@ -272,6 +272,14 @@ class _Plan:
 
         found = self._gathered(inputs, only_first=True)
         return found and self._output(Fold(stages.reducing(*found, start, combine, tallied)))
+
+
+def _is_best_few(pool: Pool) -> bool:
+    """Whether it keeps the highest few of many dice, so that the others need not be counted."""
+    if not (isinstance(pool, model.Kept) and isinstance(pool.pool, model.Source)):
+        return False
+    ranks = pool.window.ranks(size := pool.pool.size)
+    return type(ranks) is range and ranks.stop == size and ranks.start > _FEW_DROPPED
 
 
 def _is_sorted(labels: Labels, falling: bool) -> bool:

@@ -200,7 +200,7 @@ def _last_states(
     ]
     may_settle = not any(stage.line is RANDOM and stage.inputs for stage in stages)
     states = {tuple([stage.start for stage in slots]): ways}
-    ended, ended_ways = list[Row](), list[int]()
+    ended, ended_ways, growth = list[Row](), list[int](), [1.0]
     for done, given in enumerate(zip(*columns, strict=True), 1):
         earlier, states, steps = list(states.items()), {}, 0
         for at in range(0, len(earlier), _BATCH):
@@ -210,8 +210,6 @@ def _last_states(
             steps += paid
         if steps < _FEW_STEPS or done == len(groups):
             continue
-        faces = len(groups) - done  # the states are taken to grow as they have, for a while
-        budget.forecast(int(steps * faces * (len(states) / len(earlier)) ** min(faces // 3, 4)))
         if may_settle and None not in (endings := {end for last, end in needs if last >= done}):
             settled = list(states)
             for stage in filter(None, endings):
@@ -224,6 +222,9 @@ def _last_states(
                     counts = [n * left[s[slot]] for s, n in zip(settled, counts, strict=True)]
             ended += settled
             ended_ways += counts
+        # The states are taken to grow for a while, as they have over both of the last two faces.
+        faces, growth = len(groups) - done, [growth[-1], len(states) / len(earlier)]
+        budget.forecast(int(steps * faces * min(growth) ** min(faces // 3, 4)))
     return [*ended, *states], [*ended_ways, *states.values()]
 
 
