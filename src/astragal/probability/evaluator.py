@@ -119,9 +119,7 @@ def _odds(term: Term, scope: Scope, varying: int) -> Run:
 def _pool_behind(name: Term, root: Term, scope: Scope) -> Term:
     """In ``p = b dl(b cs1)`` it is b, since p has no model of its own and would be listed."""
     inner = scope.last_of(name.shared(scope), root) if is_modelled(name) else None
-    if inner and inner.is_pool and not scope.knowing(inner.bit).reach(name) & RANDOM:
-        return inner
-    return name
+    return inner if inner and inner.is_pool else name
 
 
 def _conditioned(split: "_Split", term: Term, scope: Scope, varying: int) -> Run:
@@ -160,7 +158,8 @@ class _Split:
     """
 
     def __init__(self, name: Term, root: Term, scope: Scope) -> None:
-        self._name, self._root, self._scope, self._odds = name, root, scope, _run(name, scope, -1)
+        self._name, self._root, self._scope = name, root, scope
+        self._odds = compiled(name, scope)
         self._rest = scope.knowing(name.bit).reach(root)
         self._allowance = _FEW_CASES // (10 if self._rest & RANDOM else 1)
 
@@ -174,7 +173,8 @@ class _Split:
                 keys, run = self._of_a_number
                 return keys, odds_of(run(frame) if keys[1:] else keys[0].rolls(run(frame)))
         elif not is_listed(odds):
-            self._allowance -= may_view and count_rolls(odds)
+            further_sweeps = _FEW_CASES // 2 * (len(odds) - 1)  # each pool of a mixture needs one
+            self._allowance -= may_view and max(0, count_rolls(odds) - further_sweeps)
             if may_view and self._allowance < 0:
                 if isinstance(self._of_a_pool, _Split):
                     return self._of_a_pool.cases(frame, may_view=False)

@@ -12,7 +12,6 @@ from astragal.base.memo import Memo
 from astragal.language import nodes, rules
 from astragal.language.functions import Function, tally
 from astragal.language.nodes import Rational
-from astragal.language.readers import Reader
 from astragal.probability import budget, sums
 from astragal.probability.arithmetic import bounded
 from astragal.probability.pools import model, totals
@@ -85,7 +84,8 @@ class Dice(Term):
     """A count and faces, as a pool or as a total."""
 
     def __init__(self, at: int, count: Term, faces: Term, is_pool: bool, limits: Limits) -> None:
-        marks = RANDOM | FALLIBLE if count.bit or faces.bit else RANDOM
+        is_safe = not faces.bit and type(count.value) is int and 0 <= count.value <= limits.dice
+        marks = RANDOM if is_safe else RANDOM | FALLIBLE
         super().__init__(at, [count, faces], self._rolled, marks, is_pool)
         self._limits = limits
         self._dice: Memo[Sequence[Rational], Die] = Memo(equally_likely)
@@ -243,7 +243,7 @@ def called(network: Network, at: int, function: Function, inputs: Sequence[Term]
     if function.score:
         return network.add(total(at, inputs, meaning, function.score), function)
     if function.reader:
-        term = network.add(_ByReader(at, function, function.reader, inputs), function)
+        term = network.add(_ByReader(at, function, inputs), function)
         is_a_count = function.reader.picks and function.gives == "number"
         return network.add(total(at, [term], len, lambda _: 1), len) if is_a_count else term
     if ranks and function.chooses and function.takes_pools:  # one member, or none
@@ -254,6 +254,7 @@ def called(network: Network, at: int, function: Function, inputs: Sequence[Term]
         inputs = [network.add(ranked(at, inputs, ranks), function), *inputs[1:]]
         if function.gives == "places":
             return inputs[0]
+        return network.add(_ByReader(at, function, inputs), function)
     if function.rising:
         return network.add(Term(at, inputs, meaning, 0))
     is_pool = function.gives not in ("number", "text")
@@ -282,13 +283,16 @@ def _on_rolls(function: Function) -> Meaning:
 
 
 class _ByReader(OfPools):
-    def __init__(self, at: int, function: Function, reader: Reader, inputs: Sequence[Term]) -> None:
+    """A function with no reader of its own is given the rolls, which its ranks keep short."""
+
+    def __init__(self, at: int, function: Function, inputs: Sequence[Term]) -> None:
         super().__init__(at, inputs, _on_rolls(function), self._applied)
-        self.pools = len(inputs) - function.parameters(len(inputs)).count("number")
-        self._reader = reader
-        if not reader.picks:
+        if function.reader:
+            self.pools = len(inputs) - function.parameters(len(inputs)).count("number")
+        self._reader = function.reader
+        if not (function.reader and function.reader.picks):
             self.read, self.of_models = self._applied, lambda *g: self._applied(*g).then(alone)
-            self.is_pool = function.gives != "number"
+            self.is_pool = function.gives == "numbers"
 
     def _applied(self, *parts: Mixture) -> Weights[model.Applied]:
         cases, arguments = jointly([*map(materialize, parts[: self.pools])]), parts[self.pools :]

@@ -24,7 +24,7 @@ from astragal.probability.operators import Sum
 from astragal.probability.pool_terms import OfPools, is_modelled
 from astragal.probability.pools.materialize import count_rolls
 from astragal.probability.pools.model import Applied, Mixture, Named, Reading, Score, Total, models
-from astragal.probability.pools.readings import Names, names_behind, together
+from astragal.probability.pools.readings import Names, names_behind, narrowed, together
 from astragal.probability.pools.sweep import CannotSweep
 from astragal.probability.terms import RANDOM, Frame, Run, Scope, Term, remembered, set_of
 from astragal.probability.weights import Row, Weights, certain, jointly, linked, odds_of, unpacked
@@ -180,6 +180,8 @@ class Views:
         self, layer: int, frame: Frame, pools: Names, earlier: tuple[Reading, ...], assumed: Row
     ) -> Weights[Row]:
         """The joint odds of all the views, given the answers to the readings of earlier layers."""
+        for each, answer in zip(earlier, assumed, strict=True):
+            pools = narrowed(pools, each, answer)
         known, pools = self._keys[: len(assumed)], dict(pools)
         scope = self._scope.knowing(set_of(known + self._zeros)) if layer else self._scope
         frame.update(zip(known, assumed, strict=True))

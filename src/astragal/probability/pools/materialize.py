@@ -46,7 +46,10 @@ def all_rolls(pools: Hashable) -> Weights[Roll]:
 def count_rolls(pools: Hashable) -> int:
     """About how many sorted rolls a pool has. It stops growing at 30 dice or cards."""
     if isinstance(pools, model.Source):
-        return math.comb(len(pools.die) + pools.size - 1, min(pools.size, len(pools.die) - 1, 30))
+        others = len(pools.die) - 1
+        if type(pools) is model.Dealt:
+            others = min(others, pools.die.total - pools.size)
+        return math.comb(others + pools.size, min(pools.size, others, 30))
     if isinstance(pools, Weights):
         return len(pools) if model.is_listed(pools) else sum(map(count_rolls, pools.ways))
     parts = () if isinstance(pools, tuple) else model.inputs_of(cast("Pool", pools))

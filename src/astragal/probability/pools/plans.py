@@ -44,7 +44,7 @@ def swept(readings: Sequence[Reading], names: _Names) -> Weights[Hashable]:
         if first.is_misaligned or all(stage.line is not stages.HOLDING for stage in apart.stages):
             best = first = apart
     for order in first.other_orders():
-        best = min(best, _Plan(readings, names, order), key=lambda plan: plan.listed)
+        best = min(best, _Plan(readings, names, order, is_falling=False), key=_Plan.cost)
         if not best.listed:
             break
     odds, answers = sweep(best.stages, best.outputs), best.answers
@@ -64,8 +64,14 @@ class _Listed(NamedTuple):
 
 
 class _Plan:
-    def __init__(self, readings: Sequence[Reading], names: _Names, faces: Sequence[_Face]) -> None:
-        self._faces = faces
+    def __init__(
+        self,
+        readings: Sequence[Reading],
+        names: _Names,
+        faces: Sequence[_Face],
+        is_falling: bool = True,
+    ) -> None:
+        self._faces, self._is_falling = faces, is_falling
         self.stages: list[Stage] = []
         self.outputs: list[Fold | Sum] = []
         self.listed = 0
@@ -75,10 +81,12 @@ class _Plan:
         self._of_names: Memo[model.Named, Stage | _Listed] = Memo(lambda n: self._stage(names[n]))
         self.answers = [self._answer(reading) for reading in readings]
 
+    def cost(self) -> int:
+        """To list a pool is about as bad as to roll four more side by side."""
+        return 4 * self.listed + self.sources
+
     def other_orders(self) -> Iterator[list[_Face]]:
         """By the values that came out of order, or from the lowest."""
-        if any(stage.is_ranked and not stage.inputs for stage in self.stages):
-            return  # its keeps are counted from the highest
         for labels in sorted(self._unsorted, key=lambda labels: -len(set(labels)))[:2]:
             marks = {face: (x is None, x) for face, x in zip(self._faces, labels, strict=True)}
             yield sorted(marks, key=marks.__getitem__, reverse=True)
@@ -108,7 +116,8 @@ class _Plan:
     def _stage(self, pool: Pool) -> Stage | _Listed:
         if isinstance(pool, model.Named):
             return self._of_names[pool]
-        if isinstance(pool, (model.Source, model.Joined)) or _is_best_few(pool):
+        is_best_few = self._is_falling and _is_best_few(pool)
+        if is_best_few or isinstance(pool, (model.Source, model.Joined)):
             inputs, pool = self._parts(model.parts_of(pool)), model.EMPTY
             if len(inputs) == 1:
                 return inputs[0]
@@ -126,10 +135,10 @@ class _Plan:
         return _Listed(pool, inputs, most)
 
     def _parts(self, parts: Sequence[Pool]) -> list[Stage | _Listed]:
-        """Its dice and cards are one stage, with any keeps of them."""
+        """Its dice and cards are one stage, with any keeps of them if the faces fall."""
         rolled, copies, found = [], {}, []
         for part in parts:
-            pool = part.pool if type(part) is model.Kept else part
+            pool = part.pool if type(part) is model.Kept and self._is_falling else part
             if not isinstance(pool, model.Source):
                 found.append(self._stage(part))
             elif type(part) is model.IdenticalDice and len(part.die) == 1:
@@ -243,7 +252,8 @@ class _Plan:
         """A roll of a few values, such as suits, is a few totals, and those need no state."""
         values = model.as_roll({label for label in stage.labels if label is not None})
         are_few = 0 < 2 * len(values) <= len(stage.labels)
-        if not are_few or (stage.most + 1) ** len(values) > _FEW_COUNTS:
+        is_known = not stage.inputs and stage.line is not stages.RANDOM
+        if is_known or not are_few or (stage.most + 1) ** len(values) > _FEW_COUNTS:
             return None
         scores: list[list[Rational]] = [[int(x == v) for x in stage.labels] for v in values]
         counts = [self._output(Sum([(stage, own)], None)) for own in scores]

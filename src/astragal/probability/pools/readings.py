@@ -1,7 +1,7 @@
 """Chooses how to find the odds of what is read off pools. All but a few cases go to the sweep."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from operator import itemgetter, mul
@@ -19,7 +19,7 @@ from astragal.probability.weights import Row, Weights, certain, jointly, mix, un
 
 Names: TypeAlias = Mapping[Named, Mixture]
 """The pool of each name. It may be made from those of others."""
-_MOST_IN_END = 20
+_MOST_IN_END, _MANY_MEMBERS = 20, 30
 _MOST_IN_SETS = 25  # members, which can fall into about 2,000 lists of sizes
 
 
@@ -163,8 +163,12 @@ def _totals(readings: list[Reading], names: Names) -> Weights[Row] | None:
         for place, column in enumerate(zip(*rows, strict=True)):
             if not all_whole(column):
                 return None
-            lows[place] += most * min(0, *column)
-            highs[place] += most * max(0, *column)
+            ends: Collection[int] = 0, most * min(column), most * max(column)
+            if most > _MANY_MEMBERS and terms[1:]:  # with explosions, those ends may be far off
+                score = dict(zip(members, column, strict=True)).__getitem__
+                ends = cast("Weights[int]", total(names[name], score)).ways
+            lows[place] += min(ends)
+            highs[place] += max(ends)
     bases = [high - low + 1 for low, high in zip(lows, highs, strict=True)]
     units, parts = [math.prod(bases[:place]) for place in range(len(bases))], []
     for name, (members, rows) in tables.items():
@@ -175,6 +179,26 @@ def _totals(readings: list[Reading], names: Names) -> Weights[Row] | None:
     digits = zip(units, lows, bases, strict=True)
     columns = [[low + (c - lowest) // n % base for c in codes.ways] for n, low, base in digits]
     return Weights(dict(zip(zip(*columns, strict=True), codes.ways.values(), strict=True)))
+
+
+def narrowed(names: Names, reading: Reading, answer: Hashable) -> Names:
+    """The same names, given an answer. If 3 of 10d6 show 1, the pool is those and 7d{2..6}."""
+    terms = _terms(reading, names)
+    if not terms or terms[1:] or len(names[terms[0][0]]) > 1:
+        return names
+    name, score = terms[0]
+    dice = model.plain_dice(names[name].first) or ()
+    scored = {part: sorted(cast("set[int]", set(map(score, part.die.ways)))) for part in dice}
+    uncertain = [part for part in dice if scored[part][1:]]
+    if len(uncertain) != 1 or scored[split := uncertain[0]][2:]:
+        return names
+    (low, high), least = scored[split], sum([part.size * scored[part][0] for part in dice])
+    count = (cast("int", answer) - least) // (high - low)
+    halves = [
+        model.identical_dice(split.die.where(lambda value: score(value) == high), count),
+        model.identical_dice(split.die.where(lambda v: score(v) == low), split.size - count),
+    ]
+    return {**names, name: certain(model.join(halves + [p for p in dice if p is not split]))}
 
 
 def names_behind(pools: Sequence[Pool], names: Names) -> Names:
