@@ -8,9 +8,10 @@ from unittest import mock
 import pytest
 from hypothesis import given, reject, settings
 
-from astragal import Limits, NotationError, odds
+from astragal import DiceError, Limits, NotationError, odds
 from astragal.language.printer import print_program
-from astragal.probability import terms
+from astragal.probability import terms, views
+from astragal.probability.pools import plans, readings
 from tests.probability import pool_questions
 from tests.probability.test_keystone import always_by_views, assert_agree
 from tests.trees import games, shared_pools
@@ -162,10 +163,67 @@ def test_the_sweep_answers_without_listing_a_named_pool(text):
             "b=12d10; p=b dl(b cs1); p cs>=8, count(p)",
             "b=12d10; b cs>=8, b cs>=2",
         ),
+        (
+            "b=24d6; p=pool({m for m in b if m>1}, (b cs1)d6); p cs>=3, p cs6",
+            "p=24d6ro1; p cs>=3, p cs6",
+        ),
+        (
+            "b=9d9; q={m for m in b if m<3}; p=pool(without(b,q), (count(q))d9); p cs6, p cs1",
+            "p=9d9ro<=2; p cs6, p cs1",
+        ),
     ],
 )
 def test_a_pool_that_reads_another_twice_is_not_listed(text, simpler):
     assert odds(text, limits=Limits(work=2_000_000)) == odds(simpler)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p=4d4; q=pool(p,(p cs4)d2); q cs>=2, q cs1",
+        "p=4d4; p dh(p cs1) cs>=(p cs>=3), max(p)",
+        "p=pool(2d3,2d{4,5}); p kh(count(p,5)), p cs1",
+        "p=4d4; p cs(sum({if m>2 then 1/2 else -1 for m in p})+3), p cs3",
+        'p=4d{"a","b","a a",""}; count(pool(p,(count(p,"b"))d{"a","c"}),"a"), match(p)',
+    ],
+)
+def test_dice_are_split_by_a_count_that_is_assumed(text):
+    splits = []
+
+    def narrowed(names, *assumed):
+        splits.append((found := readings.narrowed(names, *assumed)) is not names)
+        return found
+
+    with always_by_views(), mock.patch.object(views, "narrowed", narrowed):
+        assert_agree(text)
+    assert any(splits)
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "alone"),
+    [
+        ("p=6d6!; p cs>=5, p cs1, count(p)", 1, "6d6! cs1"),
+        ("p=12d6; median(pool(p,(p cs6)d3)), count(p,1)", 1, "12d6 cs1"),
+        ("p=8d6; q=8d6kh3; beats(p,{7-m for m in q}), max(q)", 1, "max(8d6)"),
+        ("p=30d20kh3; beats(p,30d20kh3), max(p)", 1, "max(30d20)"),
+    ],
+)
+def test_what_would_be_slow_to_list_takes_little_work(text, place, alone):
+    found = odds(text, depth=9, limits=Limits(work=2_000_000))
+    assert found.marginals[place] == odds(alone, depth=9)
+
+
+def test_dice_in_a_loop_are_remembered_by_what_they_read():
+    won = "beats((min(a,3))d6, (min(b,2))d6)"
+    with mock.patch.object(plans, "sweep", wraps=plans.sweep) as sweep:
+        odds(f"war(a,b) = if a<=0 or b<=0 then b<=0 else war(a-1, b-{won}); war(40,40)")
+    assert 0 < sweep.call_count <= 6
+
+
+@pytest.mark.parametrize("count", [-1, 20_000])
+def test_a_bad_count_fails_in_a_name_that_is_never_read(count):
+    with pytest.raises(DiceError, match="dice"):
+        odds("x = (n)d6; if d2 == 3 then x else 2", variables={"n": count})
 
 
 def test_a_pool_is_listed_if_an_argument_would_tell_nearly_all_of_it():

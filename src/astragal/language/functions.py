@@ -133,6 +133,12 @@ def occurrences(member: Scalar, wanted: Scalar) -> int:
     return member.split().count(words[0]) if len(words) == 1 else int(member.split() == words)
 
 
+def _count_equal(values: Sequence[Scalar], wanted: Scalar) -> int:
+    if isinstance(wanted, str):
+        return sum([occurrences(value, wanted) for value in values])
+    return values.count(wanted)
+
+
 def _mode(values: Sequence[Rational]) -> Rational:
     counts = tally(values)
     return max(zip(counts.values(), counts, strict=True))[1] if counts else 0
@@ -263,7 +269,7 @@ FUNCTIONS: dict[str, Function] = {
     "count equal": Function(
         "count",
         ("members", "value"),
-        lambda values, wanted: sum(occurrences(value, wanted) for value in values),
+        _count_equal,
         "count each {}",
         example='count(p, "hit")',
         score=occurrences,

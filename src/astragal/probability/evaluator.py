@@ -12,7 +12,7 @@ from typing import cast
 from astragal.probability import budget
 from astragal.probability.cut_offs import UNFINISHED, if_all_finish
 from astragal.probability.operators import If, Logic, Several, Sum
-from astragal.probability.pool_terms import is_modelled
+from astragal.probability.pool_terms import Dice, OfPools, is_modelled
 from astragal.probability.pools.materialize import count_rolls
 from astragal.probability.pools.model import is_listed
 from astragal.probability.terms import (
@@ -44,9 +44,7 @@ def compiled(term: Term, scope: Scope, varying: int = -1) -> Run:
         if not scope.reach(name) & RANDOM:
             stored |= name.bit
     if reach & RANDOM and not _branches_at_once(term, scope):
-        parts = scope.certain_parts(term, scope.known)
-        if parts and reach & scope.known & ~scope.knowing(parts).reach(term):  # some key is spared
-            stored |= parts
+        stored |= _worth_storing(term, scope)
     if not stored:
         return _run(term, scope, varying)
     inner = scope.knowing(stored)
@@ -59,6 +57,18 @@ def compiled(term: Term, scope: Scope, varying: int = -1) -> Run:
         return rest(frame)
 
     return run
+
+
+def _worth_storing(term: Term, scope: Scope) -> int:
+    """Its certain parts, if they take the place of a key. Otherwise, only those that dice read."""
+    reach, parts = scope.reach(term), scope.certain_parts(term, scope.known)
+    if not parts or reach & scope.known & ~scope.knowing(parts).reach(term):
+        return parts
+    read = 0
+    for each in scope.network.members(reach & ~scope.known):
+        if type(each) is Dice or (isinstance(each, OfPools) and scope.reach(each) & RANDOM):
+            read |= each.below
+    return parts & read
 
 
 def _branches_at_once(term: Term, scope: Scope) -> bool:
@@ -159,7 +169,7 @@ class _Split:
 
     def __init__(self, name: Term, root: Term, scope: Scope) -> None:
         self._name, self._root, self._scope = name, root, scope
-        self._odds = compiled(name, scope)
+        self._odds = _run(name, scope, -1)
         self._rest = scope.knowing(name.bit).reach(root)
         self._allowance = _FEW_CASES // (10 if self._rest & RANDOM else 1)
 

@@ -87,7 +87,7 @@ class Dice(Term):
         is_safe = not faces.bit and type(count.value) is int and 0 <= count.value <= limits.dice
         marks = RANDOM if is_safe else RANDOM | FALLIBLE
         super().__init__(at, [count, faces], self._rolled, marks, is_pool)
-        self._limits = limits
+        self._limits, self._odds = limits, Memo(self.outcome)
         self._dice: Memo[Sequence[Rational], Die] = Memo(equally_likely)
 
     def _size(self, count: Rational) -> int:
@@ -108,7 +108,7 @@ class Dice(Term):
     def odds(self, parts: list[Hashable]) -> Hashable:
         counts, faces = cast("tuple[Die, Sequence[Rational]]", parts)
         if self.is_pool or type(counts) is not Weights:
-            return lifted(self.outcome, parts)
+            return lifted(self._odds.__getitem__, parts)
         sizes, each = counts.map(self._size).ways, odds_of(faces)
         budget.spend(len(each) * len(sizes) * 2 * model.POOL_STEPS)
         return bounded(

@@ -8,6 +8,8 @@ Where one view is another's argument, as in ``p cs(max(p))``, it goes in an earl
 its values is assumed in turn, and only the rolls that agree are kept.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace

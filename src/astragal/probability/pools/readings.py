@@ -1,5 +1,7 @@
 """Chooses how to find the odds of what is read off pools. All but a few cases go to the sweep."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
