@@ -85,6 +85,8 @@ def test_generated_games(program):
         "p=3d4; t=p cs4; u=t>0; t",
         "beats(pool(draw(1,{1,4}),unique(2d2),2d2kh1,{m/2 for m in 2d2kh1},d2,2),2d3)",
         "{m+1 for m in {n//9 for n in draw(2,{1..3})}} cs1",
+        "beats({5,3}, {5-m for m in pool(4d2kh2,d3)kh2}kh2)",
+        "beats(2d4, {5-m for m in 6d3kh2})",
         "p=2d4!>=3; p kh2, p cs1",
         "p=2d3!; p kl1, p cs3",
         "p=3d3!; p cs3 >= 2, p, max(p)",

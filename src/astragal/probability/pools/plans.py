@@ -36,23 +36,31 @@ def swept(readings: Sequence[Reading], names: _Names) -> Weights[Hashable]:
     faces = sorted(
         values, key=lambda face: (isinstance(face, str), face is FAILED, face), reverse=True
     )
-    best = first = _Plan(readings, names, [(face, None) for face in faces])
-    if first.is_misaligned or first.may_take_turns:
-        # With faces of their own, the pools can go in any order, and only one rolls at a time.
-        owned = [(face, at) for face in faces for at in reversed(range(first.sources))]
-        apart = _Plan(readings, names, owned)
-        if first.is_misaligned or all(stage.line is not stages.HOLDING for stage in apart.stages):
-            best = first = apart
+    best = first = _from_the_highest(readings, names, faces, rolls_keeps=True)
+    if best.listed and any(stage.is_ranked and not stage.inputs for stage in best.stages):
+        first = _from_the_highest(readings, names, faces, rolls_keeps=False)
     for order in first.other_orders():
-        best = min(best, _Plan(readings, names, order, is_falling=False), key=_Plan.cost)
-        if not best.listed:
-            break
+        if best.listed:
+            best = min(best, _Plan(readings, names, order, rolls_keeps=False), key=_Plan.cost)
     odds, answers = sweep(best.stages, best.outputs), best.answers
     if not answers[1:]:
         return odds.map(answers[0])
     if {itemgetter}.issuperset(map(type, answers)):
         return odds
     return odds.map(lambda results: tuple([answer(results) for answer in answers]))
+
+
+def _from_the_highest(
+    readings: Sequence[Reading], names: _Names, faces: list[Rational], rolls_keeps: bool
+) -> _Plan:
+    plan = _Plan(readings, names, [(face, None) for face in faces], rolls_keeps)
+    if not (plan.is_misaligned or plan.may_take_turns):
+        return plan
+    # With faces of their own, the pools can go in any order, and only one rolls at a time.
+    owned = [(face, at) for face in faces for at in reversed(range(plan.sources))]
+    apart = _Plan(readings, names, owned, rolls_keeps)
+    holds_counts = any(stage.line is stages.HOLDING for stage in apart.stages)
+    return plan if holds_counts and not plan.is_misaligned else apart
 
 
 class _Listed(NamedTuple):
@@ -64,14 +72,12 @@ class _Listed(NamedTuple):
 
 
 class _Plan:
+    """With ``rolls_keeps``, dice and a keep of them may be one stage. The faces must then fall."""
+
     def __init__(
-        self,
-        readings: Sequence[Reading],
-        names: _Names,
-        faces: Sequence[_Face],
-        is_falling: bool = True,
+        self, readings: Sequence[Reading], names: _Names, faces: Sequence[_Face], rolls_keeps: bool
     ) -> None:
-        self._faces, self._is_falling = faces, is_falling
+        self._faces, self._rolls_keeps = faces, rolls_keeps
         self.stages: list[Stage] = []
         self.outputs: list[Fold | Sum] = []
         self.listed = 0
@@ -116,7 +122,7 @@ class _Plan:
     def _stage(self, pool: Pool) -> Stage | _Listed:
         if isinstance(pool, model.Named):
             return self._of_names[pool]
-        is_best_few = self._is_falling and _is_best_few(pool)
+        is_best_few = self._rolls_keeps and _is_best_few(pool)
         if is_best_few or isinstance(pool, (model.Source, model.Joined)):
             inputs, pool = self._parts(model.parts_of(pool)), model.EMPTY
             if len(inputs) == 1:
@@ -135,10 +141,10 @@ class _Plan:
         return _Listed(pool, inputs, most)
 
     def _parts(self, parts: Sequence[Pool]) -> list[Stage | _Listed]:
-        """Its dice and cards are one stage, with any keeps of them if the faces fall."""
+        """Its dice and cards are one stage."""
         rolled, copies, found = [], {}, []
         for part in parts:
-            pool = part.pool if type(part) is model.Kept and self._is_falling else part
+            pool = part.pool if type(part) is model.Kept and self._rolls_keeps else part
             if not isinstance(pool, model.Source):
                 found.append(self._stage(part))
             elif type(part) is model.IdenticalDice and len(part.die) == 1:
