@@ -184,5 +184,12 @@ def test_a_counter_is_no_part_of_the_state():
     assert abs(counted[3] - odds("6d6")[30]) <= counted.cut_off < NEGLIGIBLE
 
 
+@pytest.mark.parametrize(("step", "mean"), [("+ 1", 1), ("- 1", -1), ("+ d6", 3.5), ("- d4", -2.5)])
+def test_totals_without_end_take_little_work_whichever_way_they_go(step, mean):
+    text = f"f(h, n) = if h <= 0 then n else f(min(3, h + d3 - 2), n {step}); f(2, 7)"
+    found = odds(text, limits=Limits(work=3_000_000))
+    assert float(found.mean) == pytest.approx(7 + 15 * mean)  # by Wald's equation: 15 moves
+
+
 def test_a_long_game_that_is_solved_is_not_taken_for_endless():
     assert odds("f(n) = if n == 0 then 0 else (r = d100; choose(r, f(n-1))); f(300)").cut_off == 0

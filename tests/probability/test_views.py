@@ -87,6 +87,7 @@ def test_generated_games(program):
         "{m+1 for m in {n//9 for n in draw(2,{1..3})}} cs1",
         "beats({5,3}, {5-m for m in pool(4d2kh2,d3)kh2}kh2)",
         "beats(2d4, {5-m for m in 6d3kh2})",
+        "p={m for m in 3d3!o if m>=7}; max(p), p kh2",
         "p=2d4!>=3; p kh2, p cs1",
         "p=2d3!; p kl1, p cs3",
         "p=3d3!; p cs3 >= 2, p, max(p)",

@@ -242,21 +242,24 @@ class _Flow:
 def followed(start: State, following: _Following, tolerance: Fraction) -> tuple[Ends, int]:
     """The odds once less than ``tolerance`` is left, and a bound on the expected moves.
 
-    Chances are rounded down to a fine fixed step. Each round goes up through the totals, and leaves
-    each state once at each, so that all the ways there are usually in before it is left.
+    Chances are rounded down to a fine fixed step. Rounds go up and down through the totals in turn.
+    Each leaves a state once at each total, so that all the ways there are usually in by then.
     """
     one = 1 << 70 + tolerance.denominator.bit_length() - tolerance.numerator.bit_length()
     left: dict[Rational, dict[State, int]] = defaultdict(partial(defaultdict, int))
     ends: dict[tuple[State, Rational] | None, int] = defaultdict(int)
     left[0][start], enough, count = one, math.ceil(tolerance * one), 0
-    order: Memo[State, int]
-    moves, order = Memo(partial(_moves, following)), Memo(lambda _: len(order))
+    moves, sign = Memo(partial(_moves, following)), -1
+    # A state that leads on to other totals waits for the rest, which may still add to it.
+    order: Memo[State, tuple[bool, int]]
+    order = Memo(lambda state: (any(other.reward for other in state.following), len(order)))
     while sum([sum(layer.values()) for layer in left.values()]) >= enough:
-        totals, size = sorted(left), sum(map(len, left.values()))
+        sign = -sign
+        totals, size = sorted([sign * total for total in left]), sum(map(len, left.values()))
         smallest = enough // 1024 // size
         budget.spend(50 + 5 * size)
         while totals:
-            layer, steps = left[total := heapq.heappop(totals)], 20
+            layer, steps = left[total := sign * heapq.heappop(totals)], 20
             for place, state in enumerate(queue := sorted(layer, key=order.__getitem__), 1):
                 if layer[state] <= smallest:
                     continue
@@ -265,8 +268,8 @@ def followed(start: State, following: _Following, tolerance: Fraction) -> tuple[
                     ends[state, total] += chance
                 count += chance * state.tries // state.total
                 for (reward, ways), targets in moves[state]:
-                    if reward > 0 and total + reward not in left:
-                        heapq.heappush(totals, total + reward)
+                    if total + reward not in left and sign * reward > 0:
+                        heapq.heappush(totals, sign * (total + reward))
                     into, share = left[total + reward], chance * ways // state.total
                     for other in targets:
                         into[other] += share
