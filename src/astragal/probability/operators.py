@@ -142,7 +142,7 @@ class Several(Term):
         return side_by_side(runs)
 
     def odds(self, parts: list[Hashable]) -> Hashable:
-        return jointly(list(map(odds_of, map(Term.rolls, self.inputs, parts))))
+        return jointly(list(map(Term.rolls, self.inputs, parts)))
 
 
 class Checked(Term):

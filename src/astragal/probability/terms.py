@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
+from functools import partial
 from operator import itemgetter
 from typing import TypeAlias
 
@@ -105,13 +106,15 @@ class Term:
 
     def random_run(self, runs: Sequence[Run]) -> Run:
         odds, steps, at = self.odds, 30 + 5 * len(runs), self.at
+        if self.below & CALLS:
+            odds = partial(if_all_finish, combine=odds)
 
         def run(frame: Frame) -> Hashable:
             parts = []
             for each in runs:
                 parts.append(each(frame))
             budget.spend(steps, at)
-            return if_all_finish(parts, odds)
+            return odds(parts)
 
         return run
 

@@ -167,12 +167,15 @@ def _mixed_in(
     return ways, scale
 
 
-def jointly(parts: Sequence[Weights[T]]) -> Weights[tuple[T, ...]]:
-    """The odds of independent parts side by side."""
+def jointly(parts: Sequence[Weights[T] | T]) -> Weights[tuple[T, ...]]:
+    """The odds of independent parts side by side. Those that are certain may be bare."""
     outcomes: list[Collection[T]] = []
     ways: Collection[int] = (1,)
     total = 1
     for part in parts:
+        if not isinstance(part, Weights):
+            outcomes.append((part,))
+            continue
         outcomes.append(own := part.ways)
         if len(ways) > 1 and len(own) > 1:
             budget.stores(len(ways) * len(own), total.bit_length() + part.bits)
@@ -188,7 +191,7 @@ def lifted(function: Callable[[Row], Hashable], parts: Sequence[Hashable]) -> Ha
     """The odds of a function of independent parts, or its bare outcome if they are all bare."""
     if Weights not in map(type, parts):
         return function(tuple(parts))
-    return jointly(list(map(odds_of, parts))).then(function)
+    return jointly(parts).then(function)
 
 
 def linked(sets: Sequence[int]) -> list[list[int]]:

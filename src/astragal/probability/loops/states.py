@@ -44,18 +44,21 @@ class Graph(dict[Hashable, State]):
 
     def __missing__(self, key: Row) -> State:
         body = body_in(key)
-        if body.role == "result" if body else not isinstance(key, (Weights, Sealed)):
-            budget.spend(_STATE_STEPS)
-            self.results.append(state := State(key, True))
+        if body and body.role in ("routine", "choice"):  # it is the same state as what follows it
+            call: Call = key  # type: ignore[assignment]
+            following = self._moves.after(call)
+            if type(following) is Weights or (later := body_in(following)) is REWARD:
+                state = State(following)
+            elif later and later.role == "routine":
+                state = State(certain(following))
+            else:
+                state = self[following]
+            state.call = call
         elif body is REWARD and type(key[2]) is not State:  # equal rewards to one state are one
             state = self[REWARD, key[1], self[key[2]]] if key[1] else self[key[2]]
-        elif body and body.role != "built-in":  # it is the same state as what follows it
-            later = body_in(following := self._moves.after(call := cast("Call", key)))
-            is_new = type(following) is Weights or later is REWARD
-            if later and later.role == "routine":
-                is_new, following = True, certain(following)
-            state = State(following) if is_new else self[following]
-            state.call = call
+        elif body.role == "result" if body else not isinstance(key, (Weights, Sealed)):
+            budget.spend(_STATE_STEPS)
+            self.results.append(state := State(key, True))
         else:
             state = State(getattr(key, "odds", key))
         self[key] = state
