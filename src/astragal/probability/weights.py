@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import product
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar, overload
 
 from astragal.language.functions import tally
 from astragal.language.nodes import Rational
@@ -167,9 +167,13 @@ def _mixed_in(
     return ways, scale
 
 
-def jointly(parts: Sequence[Weights[T] | T]) -> Weights[tuple[T, ...]]:
+@overload
+def jointly(parts: Sequence[Weights[T]]) -> Weights[tuple[T, ...]]: ...
+@overload
+def jointly(parts: Sequence[Hashable]) -> Weights[Row]: ...
+def jointly(parts: Sequence[Hashable]) -> Weights[tuple[object, ...]]:
     """The odds of independent parts side by side. Those that are certain may be bare."""
-    outcomes: list[Collection[T]] = []
+    outcomes: list[Collection[object]] = []
     ways: Collection[int] = (1,)
     total = 1
     for part in parts:

@@ -45,7 +45,9 @@ def together(readings: list[Reading], names: Names) -> Weights[Row]:
         pools = kept(names[pool], window) if window else names[pool]  # it is as good as its dice
         if isinstance(first, Total):
             return jointly([total(pools, first.scores[0])])
-        return jointly([materialize(pools).then(lambda one: alone(replace(first, parts=(one,))))])
+        odds: Weights[Hashable]
+        odds = materialize(pools).then(lambda one: alone(replace(first, parts=(one,))))
+        return jointly([odds])
     if found := _totals(readings, names) or _at_one_end(readings, names):
         return found
     if _can_filter_in_sweep(readings, names):
