@@ -10,7 +10,7 @@ from hypothesis import given, reject, settings
 
 from astragal import DiceError, Limits, NotationError, odds
 from astragal.language.printer import print_program
-from astragal.probability import terms, views
+from astragal.probability import evaluator, terms, views
 from astragal.probability.pools import plans, readings
 from tests.probability import pool_questions
 from tests.probability.test_keystone import always_by_views, assert_agree
@@ -214,6 +214,23 @@ def test_dice_are_split_by_a_count_that_is_assumed(text):
 def test_what_would_be_slow_to_list_takes_little_work(text, place, alone):
     found = odds(text, depth=9, limits=Limits(work=2_000_000))
     assert found.marginals[place] == odds(alone, depth=9)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "without({1..4}, {m*count(p,m) for m in p})",
+        "without({1..4}, {5-m for m in p}kh2)",
+        "{abs(m-2) for m in p}kl2",
+    ],
+)
+def test_a_pool_that_must_be_listed_is_not_listed_with_another(made):
+    question = f"r={made}; beats(q,r), max(p)"
+    with always_by_views(), mock.patch.object(evaluator, "Views", wraps=views.Views) as tried:
+        assert_agree(f"p=3d4; q=2d4; {question}")
+    assert any(call.args[-1] for call in tried.call_args_list)
+    found = odds(f"p=5d10; q=12d10; {question}", limits=Limits(work=5_000_000))
+    assert found.marginals[1] == odds("max(5d10)")
 
 
 def test_dice_in_a_loop_are_remembered_by_what_they_read():

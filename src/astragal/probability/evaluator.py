@@ -9,6 +9,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import cast
 
+from astragal.base.memo import Memo
 from astragal.probability import budget
 from astragal.probability.cut_offs import UNFINISHED, if_all_finish
 from astragal.probability.operators import If, Logic, Several, Sum
@@ -169,7 +170,7 @@ class _Split:
 
     def __init__(self, name: Term, root: Term, scope: Scope) -> None:
         self._name, self._root, self._scope = name, root, scope
-        self._odds = _run(name, scope, -1)
+        self._odds, self._of_a_pool = _run(name, scope, -1), Memo(self._views)
         self._rest = scope.knowing(name.bit).reach(root)
         self._allowance = _FEW_CASES // (10 if self._rest & RANDOM else 1)
 
@@ -186,10 +187,13 @@ class _Split:
             further_sweeps = _FEW_CASES // 2 * (len(odds) - 1)  # each pool of a mixture needs one
             self._allowance -= may_view and max(0, count_rolls(odds) - further_sweeps)
             if may_view and self._allowance < 0:
-                if isinstance(self._of_a_pool, _Split):
-                    return self._of_a_pool.cases(frame, may_view=False)
-                if found := self._of_a_pool.cases(frame):
-                    return found
+                for apart in False, True:
+                    if isinstance(views := self._of_a_pool[apart], _Split):
+                        return views.cases(frame, may_view=False)
+                    if found := views.cases(frame):
+                        return found
+                    if not views.can_go_apart:
+                        break
             budget.spend(0, name.at)
             odds = odds_of(if_all_finish([odds], lambda parts: name.rolls(parts[0])))
         return [name], odds
@@ -207,7 +211,6 @@ class _Split:
         joint.names |= name.bit
         return terms, _run(joint, scope, -1)
 
-    @cached_property
-    def _of_a_pool(self) -> "Views | _Split":
-        views = Views(self._name, self._root, self._scope, compiled)
+    def _views(self, apart: bool) -> "Views | _Split":
+        views = Views(self._name, self._root, self._scope, compiled, apart)
         return _Split(views.instead, self._root, self._scope) if views.instead else views

@@ -49,9 +49,20 @@ class _View:
 
 
 class Views:
+    """If ``apart``, a pool that is made from some names is not read together with any other.
+
+    It is then a view itself, whose rolls are gone through once, and not for each of the other's.
+    """
+
     def __init__(
-        self, name: Term, root: Term, scope: Scope, compiled: Callable[[Term, Scope], Run]
+        self,
+        name: Term,
+        root: Term,
+        scope: Scope,
+        compiled: Callable[[Term, Scope], Run],
+        apart: bool,
     ) -> None:
+        self._apart, self.can_go_apart = apart, False
         self._name, self._root, self._scope, self._network = name, root, scope, scope.network
         self._runs: Memo[tuple[Term, Scope], Run] = Memo(lambda key: compiled(*key))
         self._linked: dict[Hashable, Weights[Row]] = {}
@@ -113,6 +124,11 @@ class Views:
         own_dice = view.rolled & ~(self._rolled | self._root.names)
         if not view.rolled & self._rolled or (own_dice and not term.read):
             return False
+        made = self._network.members(view.derived)
+        if any(view.sources & ~self._scope.reach(pool) for pool in made):
+            if self._apart:
+                return False
+            self.can_go_apart = True
         inner = 0
         for _, argument in view.arguments:
             inner |= self._within(argument)
@@ -242,7 +258,7 @@ class Views:
             names = {name: each for at in places for name, each in behind[at].items()}
             own = [readings[at] for at in places]
             if not (odds := self._linked.get(key := (*own, *names.items()))):
-                odds = self._linked[key] = together(own, names)
+                odds = self._linked[key] = together(own, names, not self.can_go_apart)
             for column, at in enumerate(places):
                 if at < len(assumed):
                     budget.spend(2 * len(odds))

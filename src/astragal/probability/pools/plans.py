@@ -28,8 +28,11 @@ _FEW_PAIRS, _FEW_COUNTS, _FEW_DROPPED = 9, 1500, 3
 _ALL = model.Window(range)
 
 
-def swept(readings: Sequence[Reading], names: _Names) -> Weights[Hashable]:
-    """The odds of a reading, or of a row of several, of pools with no random change put off."""
+def swept(readings: Sequence[Reading], names: _Names, may_pair: bool = True) -> Weights[Hashable]:
+    """The odds of a reading, or of a row of several, of pools with no random change put off.
+
+    Without ``may_pair``, it refuses to list each roll of one pool with each roll of another.
+    """
     pools = model.walk([*[pool for each in readings for pool in each.parts], *names.values()])
     dice = [pool.die for pool in pools if isinstance(pool, model.Source)]
     values = {value for die in dice for value in die.ways} or {0}
@@ -42,6 +45,8 @@ def swept(readings: Sequence[Reading], names: _Names) -> Weights[Hashable]:
     for order in first.other_orders():
         if best.listed:
             best = min(best, _Plan(readings, names, order, rolls_keeps=False), key=_Plan.cost)
+    if best.pairs_rolls and not may_pair:
+        raise CannotSweep
     odds, answers = sweep(best.stages, best.outputs), best.answers
     if not answers[1:]:
         return odds.map(answers[0])
@@ -82,6 +87,7 @@ class _Plan:
         self.outputs: list[Fold | Sum] = []
         self.listed = 0
         """How many pools it must list."""
+        self.pairs_rolls = False
         self.sources, self.is_misaligned, self.may_take_turns = 0, False, False
         self._unsorted: list[Labels] = []
         self._of_names: Memo[model.Named, Stage | _Listed] = Memo(lambda n: self._stage(names[n]))
@@ -234,6 +240,7 @@ class _Plan:
             if stage := self._reading(counted, reader, reading.arguments):
                 return self._output(Fold(stage, reader.finish))
             self.listed += 1
+        self.pairs_rolls |= len(inputs) > 1
         rolls, finish = list(map(self._roll, inputs)), Memo(partial(model.rolled, reading))
         if isinstance(reading, Applied) and reading.meaning is tuple:
             return rolls[0]
@@ -250,6 +257,7 @@ class _Plan:
             return answer
         pool, inputs, _ = cast("_Listed", source)
         self.listed += not (isinstance(pool, model.Kept) and isinstance(inputs[0], _Listed))
+        self.pairs_rolls |= len(inputs) > 1
         end = pool.window.end(inputs[0].most) if isinstance(pool, model.Kept) else None
         rolls, made = [self._roll(part, end) for part in inputs], Memo(partial(model.rolled, pool))
         return lambda results: made[tuple([roll(results) for roll in rolls])]

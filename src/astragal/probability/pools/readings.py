@@ -37,8 +37,8 @@ def alone(reading: model.Applied) -> Weights[Hashable]:
     return unpacked(found) if (found := _by_set_sizes([reading], pool)) else swept([reading], {})
 
 
-def together(readings: list[Reading], names: Names) -> Weights[Row]:
-    """The joint odds of readings of named pools."""
+def together(readings: list[Reading], names: Names, may_pair: bool) -> Weights[Row]:
+    """The joint odds of readings of named pools. ``may_pair`` is as for `swept`."""
     (first, *others), pool = readings, readings[0].parts[0]
     window, pool = (pool.window, pool.pool) if type(pool) is model.Kept else (None, pool)
     if not others and len(first.parts) == len(names) == 1 and type(pool) is Named:
@@ -50,9 +50,9 @@ def together(readings: list[Reading], names: Names) -> Weights[Row]:
         return jointly([odds])
     if found := _totals(readings, names) or _at_one_end(readings, names):
         return found
-    if _can_filter_in_sweep(readings, names):
-        return _swept(readings, names)
-    return _swept(readings, {name: materialize(pools) for name, pools in names.items()})
+    if not _can_filter_in_sweep(readings, names):
+        names = {name: materialize(pools) for name, pools in names.items()}
+    return _swept(readings, names, may_pair)
 
 
 def _can_filter_in_sweep(readings: list[Reading], names: Names) -> bool:
@@ -63,12 +63,12 @@ def _can_filter_in_sweep(readings: list[Reading], names: Names) -> bool:
     return changes == {False} and all(end and end.is_highest for end in ends)
 
 
-def _swept(readings: list[Reading], names: Names) -> Weights[Row]:
+def _swept(readings: list[Reading], names: Names, may_pair: bool = True) -> Weights[Row]:
     def case(pools: tuple[Pool, ...]) -> Weights[Row]:
         are_whole = {reading.parts for reading in readings} == {tuple(names)}
         if are_whole and (found := _by_set_sizes(readings, pools[0])):
             return found
-        odds = swept(readings, dict(zip(names, pools, strict=True)))
+        odds = swept(readings, dict(zip(names, pools, strict=True)), may_pair)
         return cast("Weights[Row]", odds if readings[1:] else jointly([odds]))
 
     return jointly(list(names.values())).then(case)
