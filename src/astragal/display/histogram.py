@@ -61,9 +61,8 @@ def bins(
     numbers = ascending(_numbers_in(outcomes, outcomes))
     others = list(filterfalse(is_number, outcomes)) if len(numbers) < len(outcomes) else []
     most = max(most, 5)
-    room = (
-        max(most, ungrouped) if view == "chance" else len(others)
-    )  # a running total needs them all
+    # A running total needs them all.
+    room = max(most, ungrouped) if view == "chance" else len(others)
     return _of_numbers(numbers, series, most, ungrouped) + _of_others(others, series, room)
 
 

@@ -98,9 +98,8 @@ def rename(log: Log, seat: Seat, name: str, by: str | None) -> None:
     if (taken := people.find(name)) and taken.id != seat.id:
         if people.takes_part(taken.id):
             raise Conflict(f'Someone in this campaign is already called "{taken.name}".')
-        people.save(
-            taken._replace(name=people.free_name(taken.name))
-        )  # unlogged, as no entry names them
+        # This is not logged, since no entry names them.
+        people.save(taken._replace(name=people.free_name(taken.name)))
     if name != seat.name:
         people.save(seat._replace(name=name))
         log.append("rename", {"player": seat.name, "name": name, "by": by})

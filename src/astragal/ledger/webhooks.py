@@ -105,10 +105,9 @@ class StoredWebhook:
     def take_unannounced(self) -> tuple[Webhook, list[str]] | None:
         """The author of each new post. Of several servers that ask, only one gets them."""
         with self._sessions.reading() as session:
-            if not (
-                rows := session.rows(_UNANNOUNCED.where(ours(webhooks)).order_by(posts.c.created))
-            ):
-                return None
+            rows = session.rows(_UNANNOUNCED.where(ours(webhooks)).order_by(posts.c.created))
+        if not rows:
+            return None
         webhook, authors = _webhook(rows[-1]), [row["name"] for row in rows if row["is_kept"]]
         is_free = webhooks.c.told == webhook.told
         is_taken = self._change(webhook, is_free, told=rows[-1]["created"] + 1)

@@ -107,9 +107,8 @@ def _numbered(pieces: Iterable[str | bytes]) -> Iterator[tuple[int, bytes]]:
     """Its encoding and the space around its lines are how a file was saved, not what it says."""
     first = next(rest := iter(pieces), "")
     if isinstance(first, bytes) and first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        first = b"".join([first, *map(_utf8, rest)]).decode(
-            "utf-16", "replace"
-        )  # as PowerShell's > saves
+        # As PowerShell's > saves. Its lines were cut in mid-character, so it is decoded whole.
+        first = b"".join([first, *map(_utf8, rest)]).decode("utf-16", "replace")
     encoded = chain([_utf8(first).removeprefix(BOM_UTF8)], map(_utf8, rest))
     lines = (line.strip(b" \t") for piece in encoded for line in piece.splitlines() or [b""])
     return ((number, line) for number, line in enumerate(lines, 1) if line)

@@ -20,7 +20,7 @@ from astragal.tables.loading import collect
 router = api_router()
 
 
-class Table(BaseModel):
+class ListedTable(BaseModel):
     name: str
     public: bool
     rows: int
@@ -31,14 +31,14 @@ class Table(BaseModel):
 
 
 class Tables(BaseModel):
-    tables: list[Table]
+    tables: list[ListedTable]
 
 
 @router.get("/tables")
 def tables(caller: Caller, reader: As = None) -> Tables:
     """The tables and decks that the reader may read and draw from."""
     found = caller.campaign.table_infos(reader=reader_for(caller, reader))
-    return Tables(tables=[Table(**table._asdict()) for table in found])
+    return Tables(tables=[ListedTable(**table._asdict()) for table in found])
 
 
 class Upload(Body):
